@@ -2,7 +2,8 @@
 
 import re
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from bayesmilter.errors import InputError
 from bayesmilter.text import printable
@@ -24,6 +25,15 @@ def parse_time(text: str) -> float:
         ) from None
 
 
+def parse_zone(name: str) -> tzinfo:
+    try:
+        return UTC if name == "UTC" else ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise InputError(
+            f"expected a time zone such as Europe/Berlin, not {printable(name, 40)!r}"
+        ) from None
+
+
 def iso_time(seconds: float) -> str:
     """In UTC, for JSON."""
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
@@ -31,3 +41,7 @@ def iso_time(seconds: float) -> str:
 
 def local_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds).strftime("%Y-%m-%d %H:%M:%S")
+
+
+def as_local_time(iso: str) -> str:
+    return local_time(datetime.fromisoformat(iso).timestamp())

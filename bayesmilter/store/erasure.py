@@ -1,6 +1,8 @@
 """Removing all that the store holds about one person."""
 
+import functools
 import re
+import string
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -10,14 +12,22 @@ import sqlalchemy as sa
 
 from bayesmilter.batches import batches
 from bayesmilter.store import ledger, schema
+from bayesmilter.store.contacts import erase_contacts
 from bayesmilter.store.database import Database, among
-from bayesmilter.store.lessons import BATCH, keys_by_lesson, select_lessons
-from bayesmilter.tokenizer.headers import ADDRESS_HEADERS
+from bayesmilter.store.imprint import hash_addresses, holds_any_address
+from bayesmilter.store.lessons import BATCH, keys_by_lesson
+from bayesmilter.store.rules import erase_rules
+from bayesmilter.tokenizer.tokens import Keys
 from bayesmilter.tokenizer.typed import typed_token
 
 Key = TypeVar("Key")
 
-_JOURNAL_TABLES = (schema.journal, schema.journal_recipients, schema.journal_tokens)
+_JOURNAL_TABLES = (
+    schema.journal,
+    schema.journal_recipients,
+    schema.moves,
+    *schema.journal_tokens.values(),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +38,7 @@ class Traces:
     entries: list[str]
     held_reports: list[str]
     token_names: list[int]
+    names: list[str]  # their rules, correspondents and standing go by these
 
 
 def find_traces(database: Database, names: Collection[str]) -> Traces:
@@ -35,9 +46,15 @@ def find_traces(database: Database, names: Collection[str]) -> Traces:
     addresses = [name for name in names if "@" in name]
     journal, to, held = schema.journal.c, schema.journal_recipients.c, schema.held_reports.c
     with database.read() as connection:
-        received = connection.scalars(sa.select(to.id).where(to.address.in_(names)))
+        is_theirs = to.address.in_(names) | to.user.in_(names)
+        received = connection.scalars(sa.select(to.id).where(is_theirs)).all()
+        sent = connection.scalars(sa.select(journal.id).where(journal.login.in_(names))).all()
+        hashes, query = hash_addresses(addresses), sa.select(journal.id, journal.addresses)
+        rows = connection.execute(query.execution_options(yield_per=10_000))
+        named_in = [row.id for row in rows if holds_any_address(row.addresses or b"", hashes)]
         texts = journal.sender + " " + journal.author + " " + journal.subject + " " + journal.clues
-        entries = sorted({*received, *_mentioning(connection, journal.id, texts, addresses)})
+        mentioned = _mentioning(connection, journal.id, texts + " " + journal.detail, addresses)
+        entries = sorted({*received, *sent, *named_in, *mentioned})
         is_found = among(connection, journal.id, entries)
         scanned = set(connection.scalars(sa.select(journal.identity).where(is_found)))
         is_theirs = held.reporter.in_(names) | held.sender.in_(names)
@@ -51,6 +68,7 @@ def find_traces(database: Database, names: Collection[str]) -> Traces:
             entries,
             sorted(reports),
             _mentioning(connection, named.key, named.text, addresses),
+            list(names),
         )
 
 
@@ -60,9 +78,12 @@ def erase(database: Database, traces: Traces) -> None:
     doomed: list[tuple[sa.Column[Any], list[Any]]] = [
         (schema.held_reports.c.id, traces.held_reports),
         (schema.token_names.c.key, traces.token_names),
+        (schema.reporters.c.name, traces.names),
         *((table.c.id, traces.entries) for table in reversed(_JOURNAL_TABLES)),
     ]
     with database.write() as connection:
+        erase_rules(connection, traces.names)
+        erase_contacts(connection, traces.names)
         for column, keys in doomed:
             connection.execute(sa.delete(column.table).where(among(connection, column, keys)))
     database.empty_log()
@@ -72,17 +93,51 @@ def _lessons(
     connection: sa.Connection, names: Collection[str], addresses: list[str], scanned: set[str]
 ) -> list[int]:
     """Those that they taught, and all about mail from or to them."""
-    typed = (f"{name.decode()}:{address}" for name in ADDRESS_HEADERS for address in addresses)
-    theirs = [typed_token(token)[1][0] for token in typed]
-    lessons, mail = select_lessons(connection), set(scanned)
-    for batch in batches(lessons, BATCH):
-        keys = keys_by_lesson(connection, [lesson.id for lesson in batch])
+    lessons, mail = schema.lessons.c, set(scanned)
+    rows = connection.execute(sa.select(*lessons["id", "identity", "subject", "addresses"])).all()
+    hashes = hash_addresses(addresses)
+    mail.update(
+        row.identity
+        for row in rows
+        if holds_any_address(row.addresses or b"", hashes) or _mentions(row.subject, addresses)
+    )
+    for batch in batches((row for row in rows if row.addresses is None), BATCH):
+        keys = keys_by_lesson(connection, 1, [row.id for row in batch])
         mail.update(
-            lesson.identity
-            for lesson in batch
-            if np.isin(keys[lesson.id], theirs).any() or _mentions(lesson.subject, addresses)
+            row.identity
+            for row in batch
+            if row.id in keys and any(_has_token_for(x, keys[row.id]) for x in addresses)
         )
-    return [x.id for x in lessons if x.reporter in names or x.identity in mail]
+    query = sa.select(lessons.id).where(
+        lessons.reporter.in_(names)
+        | lessons.user.in_(names)
+        | among(connection, lessons.identity, list(mail))
+    )
+    return list(connection.scalars(query))
+
+
+def _has_token_for(address: str, keys: Keys) -> bool:
+    """For release 1.0.0's lessons, which have only tokens.
+
+    Those split o'brien@example.org into the word o' and the address brien@example.org.
+    """
+    return any(
+        whole in keys and np.isin(prefixes, keys).any() == ("'" in address)
+        for whole, prefixes in _first_tokens(address)
+    )
+
+
+@functools.lru_cache(maxsize=16)
+def _first_tokens(address: str) -> list[tuple[int, list[int]]]:
+    """For each header: the key of the address, and those of the words that may be cut from it."""
+    prefix, _, rest = address.rpartition("'")
+    prefixes = [prefix] if prefix else string.ascii_lowercase
+
+    def key(header: str, text: str) -> int:
+        return int(typed_token(f"{header}:{text}", 1)[1][0])
+
+    headers = ("from", "reply-to", "sender", "to", "cc")
+    return [(key(x, rest), [key(x, f"{each}'") for each in prefixes]) for x in headers]
 
 
 def _mentioning(
@@ -97,8 +152,8 @@ def _mentioning(
 
 
 def _mentions(text: str, addresses: list[str]) -> bool:
-    """As a whole address: al@example.org is not in sal@example.org."""
+    """As a whole address: al@example.org is in neither sal@example.org nor o'al@example.org."""
     return any(
-        re.search(rf"(?i)(?<![\w.+=-]){re.escape(address)}(?!\.?[\w-])", text)
+        re.search(rf"(?i)(?<![\w.+=-])(?<!\w'){re.escape(address)}(?!\.?[\w-])", text)
         for address in addresses
     )

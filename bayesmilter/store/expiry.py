@@ -1,12 +1,14 @@
 """Dropping what is old, in small transactions, so that the store stays bounded."""
 
+from collections import Counter
+
 import sqlalchemy as sa
 
 from bayesmilter.batches import batches
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.config.storage import Expiry, Journal
 from bayesmilter.store import ledger, schema
-from bayesmilter.store.counts import changing
+from bayesmilter.store.change import changing
 from bayesmilter.store.database import Database, among
 from bayesmilter.store.lessons import BATCH, StoredLesson, select_lessons
 from bayesmilter.store.scan import id_prefix
@@ -16,6 +18,8 @@ _DAY = 86_400
 _FORGET_UNDO_DAYS = 30  # how long a forgotten message can still be brought back
 _TALLY_DAYS = 400
 _JOURNAL_BATCH = 2000
+_MOST_AUTOMATIC = 10_000  # lessons that the filter took by itself
+_MOST_PERSONAL = 1000  # of each user's lessons that teach nobody else
 _ROOM = 0.02  # a full ledger is cut this far below its cap, so that weighing it again is rare
 
 
@@ -38,30 +42,56 @@ def _too_old(newest_first: list[StoredLesson], expiry: Expiry, now: float) -> li
     now -= now % _DAY  # age takes its toll once a day, as each time means weighing all again
     forgotten_before = now - _FORGET_UNDO_DAYS * _DAY
     doomed = [x for x in newest_first if x.label is None and x.time < forgotten_before]
-    classes = [[x for x in newest_first if x.label == label] for label in Label]
+    doomed += _surplus([x for x in newest_first if x.label], expiry, now)
+    gone = {lesson.id for lesson in doomed}
+    counted = [x for x in newest_first if x.is_counted and x.id not in gone]
+    counted.sort(key=lambda lesson: lesson.is_automatic)  # people's lessons go last
+    classes = [[x for x in counted if x.label == label] for label in Label]
     for kept in classes if expiry.days else ():
-        while len(kept) > expiry.keep and kept[-1].time < now - (expiry.days or 0) * _DAY:
-            doomed.append(kept.pop())
+        old = [x for x in reversed(kept) if x.time < now - (expiry.days or 0) * _DAY]
+        doomed += (aged := old[: max(len(kept) - expiry.keep, 0)])
+        gone = {lesson.id for lesson in aged}
+        kept[:] = [x for x in kept if x.id not in gone]
     if sum(map(len, classes)) > expiry.max_lessons:
         while sum(map(len, classes)) > expiry.max_lessons * (1 - _ROOM):
             doomed.append(max(classes, key=len).pop())
     return doomed
 
 
+def _surplus(newest_first: list[StoredLesson], expiry: Expiry, now: float) -> list[StoredLesson]:
+    """Automatic and personal lessons have their own bounds, so they crowd out no others."""
+    doomed = [x for x in newest_first if x.is_automatic][_MOST_AUTOMATIC:]
+    seen: Counter[str] = Counter()
+    for lesson in newest_first:
+        if not lesson.is_counted and not lesson.is_automatic:
+            seen[lesson.user] += 1
+            is_old = expiry.days and lesson.time < now - expiry.days * _DAY
+            if is_old or seen[lesson.user] > _MOST_PERSONAL:
+                doomed.append(lesson)
+    return doomed
+
+
 def expire_journal(database: Database, settings: Journal, now: float) -> None:
-    entries = (schema.journal, schema.journal_recipients, schema.journal_tokens)
+    entries = (
+        schema.journal,
+        schema.journal_recipients,
+        schema.moves,
+        *schema.journal_tokens.values(),
+    )
     _trim(database, entries, now - settings.days * _DAY, settings.max_entries)
-    _trim(database, entries[2:], now - settings.token_days * _DAY, settings.max_token_entries)
+    for table in schema.journal_tokens.values():
+        _trim(database, (table,), now - settings.token_days * _DAY, settings.max_token_entries)
     with database.write() as connection:
         is_old = schema.tallies.c.hour.between(1, hour_of(now - _TALLY_DAYS * _DAY))
         connection.execute(sa.delete(schema.tallies).where(is_old))
 
 
 def drop_unused_names(database: Database) -> None:
-    names, tokens = schema.token_names, schema.tokens
+    names = schema.token_names
     with changing(database) as change:
-        is_counted = sa.exists().where(tokens.c.key == names.c.key)
-        change.connection.execute(sa.delete(names).where(~is_counted))
+        tables = (schema.tokens[version] for version in change.models)
+        is_unused = (~sa.exists().where(table.c.key == names.c.key) for table in tables)
+        change.connection.execute(sa.delete(names).where(*is_unused))
 
 
 def _trim(database: Database, tables: tuple[sa.Table, ...], before: float, most: int) -> None:

@@ -46,8 +46,11 @@ def hold(database: Database, report: HeldReport, raw: bytes, bounds: Feedback) -
     row |= {name: printable(row[name]) for name in ("reason", "detail", "subject")}
     row |= {name: printable(row[name], 254).lower() for name in ("reporter", "sender")}
     with database.write() as connection:
-        statement = insert(connection, held_reports).values(row).on_conflict_do_nothing()
-        if not connection.scalar(statement.returning(held_reports.c.id)):
+        statement = insert(connection, held_reports).on_conflict_do_nothing()
+        # Not RETURNING, which SQLite lacks before 3.35.
+        if not connection.execute(
+            statement.execution_options(preserve_rowcount=True), row
+        ).rowcount:
             return False
         # The tally's row stays locked, so those who trim one reason take turns.
         add_tallies(connection, Counter([(hour_of(report.time), "held", row["reason"])]))

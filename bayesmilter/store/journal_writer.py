@@ -8,12 +8,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from bayesmilter.config.storage import Journal
-from bayesmilter.store.counts import pack
+from bayesmilter.store.contacts import add_answers, add_contacts
 from bayesmilter.store.database import Database, insert
-from bayesmilter.store.scan import Scan
+from bayesmilter.store.imprint import pack
+from bayesmilter.store.scan import Delivery, Scan
 from bayesmilter.store.schema import journal, journal_recipients, journal_tokens
 from bayesmilter.store.tallies import Tally, add_tallies, hour_of, tallies_of
-from bayesmilter.text import printable
+from bayesmilter.text import printable, searchable
 
 _MOST_WAITING = 5000  # while the store is away; later scans are tallied but get no entry
 
@@ -27,15 +28,19 @@ class JournalWriter:
         self._flushing = threading.Lock()
 
     def record(self, scan: Scan) -> None:
+        hour = hour_of(scan.time)
         with self._lock:
-            self._tally.update(tallies_of(scan))
-            self._tally[hour_of(scan.time), "spent", "microseconds"] += round(1e6 * scan.seconds)
-            if not self.settings.enabled:
+            if scan.verdict.decided_by == "outgoing":  # it would flatter the verdicts' figures
+                self._tally[hour, "outgoing", "messages"] += 1
+            else:
+                self._tally.update(tallies_of(scan))
+                self._tally[hour, "spent", "microseconds"] += round(1e6 * scan.seconds)
+            if not (self.settings.enabled or scan.contacts):
                 return
             if len(self._scans) < _MOST_WAITING:
                 self._scans.append(scan)
             else:
-                self._tally[hour_of(scan.time), "journal", "dropped"] += 1
+                self._tally[hour, "journal", "dropped"] += 1
 
     def flush(self) -> None:
         """Raises StoreError, and then keeps everything for the next call."""
@@ -52,16 +57,16 @@ class JournalWriter:
                 self._tally -= tally
 
     def _write(self, connection: sa.Connection, scans: list[Scan]) -> None:
+        add_contacts(connection, (contact for scan in scans for contact in scan.contacts))
+        if not self.settings.enabled:
+            return
+        add_answers(connection, {x.answered_key: x.time for x in scans if x.answered_key})
         keeps_tokens = self.settings.token_days and self.settings.max_token_entries
-        tokens = [
-            {"id": scan.id, "token_keys": pack(scan.keys)}
-            for scan in scans
-            if keeps_tokens and scan.keys is not None
-        ]
+        kept = [scan for scan in scans if keeps_tokens and scan.verdict.decided_by != "outgoing"]
         for table, rows in (
             (journal, [_entry(scan) for scan in scans]),
             (journal_recipients, [row for scan in scans for row in _recipients(scan)]),
-            (journal_tokens, tokens),
+            *((table, _token_rows(kept, version)) for version, table in journal_tokens.items()),
         ):
             if rows:  # a commit whose answer was lost comes round again
                 connection.execute(insert(connection, table).on_conflict_do_nothing(), rows)
@@ -84,10 +89,44 @@ def _entry(scan: Scan) -> dict[str, Any]:
         "log_odds": verdict.log_odds,
         "seconds": scan.seconds,
         "clues": json.dumps(clues, separators=(",", ":")),
+        "decided_by": verdict.decided_by,
+        "detail": printable(verdict.detail),
+        "login": printable(scan.login, 254),
+        "message_id": scan.message_key,
+        "message_id_text": printable(scan.message_id_text.strip(), 254),
+        "search": searchable(f"{scan.envelope.sender[:254]} {scan.author[:254]} {scan.subject}"),
+        "sender_name": printable(scan.imprint.sender, 330) if scan.imprint else "",
+        "addresses": scan.imprint.addresses if scan.imprint else None,
+        "is_automatic": scan.is_automatic,
     }
 
 
+def _token_rows(scans: list[Scan], version: int) -> list[dict[str, Any]]:
+    return [
+        {
+            "id": scan.id,
+            "token_keys": pack(scan.imprint.keys[version]),
+            "opening_keys": pack(scan.imprint.openings[version]),
+        }
+        for scan in scans
+        if scan.imprint and version in scan.imprint.keys
+    ]
+
+
 def _recipients(scan: Scan) -> list[dict[str, Any]]:
-    shared = {"id": scan.id, "hour": hour_of(scan.time), "verdict": scan.verdict.label}
-    addresses = {printable(address, 254).lower()[:254] for address in scan.envelope.recipients}
-    return [{**shared, "address": a, "domain": a.rpartition("@")[2]} for a in addresses]
+    unjudged = (Delivery(name, name.lower(), scan.verdict) for name in scan.envelope.recipients)
+    by_address = {printable(x.address, 254).lower()[:254]: x for x in scan.deliveries or unjudged}
+    return [
+        {
+            "id": scan.id,
+            "address": address,
+            "domain": address.rpartition("@")[2],
+            "hour": hour_of(scan.time),
+            "verdict": delivery.verdict.label,
+            "user": printable(delivery.user, 254)[:254],
+            "decided_by": delivery.verdict.decided_by,
+            "detail": printable(delivery.verdict.detail),
+            "log_odds": delivery.verdict.log_odds,
+        }
+        for address, delivery in by_address.items()
+    ]

@@ -1,11 +1,21 @@
 """What is noted about one scanned message, on its way to the journal."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bayesmilter.bayes.verdict import Verdict
 from bayesmilter.mail.envelope import Envelope
+from bayesmilter.store.contacts import Contact
+from bayesmilter.store.imprint import Imprint
 from bayesmilter.tokenizer.tokens import Keys
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    address: str
+    user: str
+    verdict: Verdict
 
 
 @dataclass(slots=True)
@@ -18,7 +28,19 @@ class Scan:
     identity: str = ""  # this and the rest stay empty if the message could not be read
     author: str = ""  # the From header
     subject: str = ""
-    keys: Keys | None = None
+    message_id_text: str = ""
+    imprint: Imprint | None = None
+    is_automatic: bool = False  # a bounce or an automatic reply
+    message_key: int | None = None  # the hash of its Message-ID
+    deliveries: tuple[Delivery, ...] = ()  # one for each recipient, if it was judged for them
+    login: str = ""  # this and the rest are of outgoing mail
+    contacts: Sequence[Contact] = ()
+    answered_key: int | None = None
+
+    @property
+    def keys(self) -> Keys | None:
+        """Under the token version in use."""
+        return next(iter(self.imprint.keys.values())) if self.imprint else None
 
 
 def id_prefix(time: float) -> str:

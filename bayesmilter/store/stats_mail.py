@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from bayesmilter.store.database import Database, among
-from bayesmilter.store.schema import journal, journal_recipients, tallies
+from bayesmilter.store.recipients import Recipient, users_by_alias
+from bayesmilter.store.schema import IS_OUTGOING, journal, journal_recipients, tallies
 from bayesmilter.store.tallies import ALL_TIME, latency_bucket, score_bucket
 
 Sums = defaultdict[str, Counter[str]]  # by a tally's kind, then by its name
@@ -17,15 +17,14 @@ Hourly = list[tuple[int, str, int]]  # hour, verdict, messages
 SAMPLE = 2000  # a recipient's scores and latency come from this many of the newest messages
 
 
-@dataclass(frozen=True, slots=True)
-class Recipient:
-    """An address or a whole domain, in lower case."""
+class Deliveries(NamedTuple):
+    """What one address received."""
 
-    name: str
-    is_domain: bool
-
-    def received(self) -> sa.ColumnElement[bool]:
-        return journal_recipients.c["domain" if self.is_domain else "address"] == self.name
+    address: str
+    user: str
+    spam: int
+    ham: int
+    unsure: int
 
 
 def tally_sums(database: Database, first_hour: int = ALL_TIME) -> Sums:
@@ -40,7 +39,7 @@ def hourly_verdicts(database: Database, first_hour: int) -> Hourly:
     hour, kind, name, amount = tallies.c
     query = sa.select(hour, name, amount).where(hour >= first_hour, kind == "verdict")
     with database.read() as connection:
-        return [(row.hour, row.name, row.amount) for row in connection.execute(query)]
+        return [(row[0], row[1], row[2]) for row in connection.execute(query).all()]
 
 
 def received_by(database: Database, recipient: Recipient, first_hour: int) -> tuple[Sums, Hourly]:
@@ -51,14 +50,44 @@ def received_by(database: Database, recipient: Recipient, first_hour: int) -> tu
         hourly = _count_messages(connection, is_wanted)
         sums = _sums(("verdict", verdict, amount) for _, verdict, amount in hourly)
         sums["unjudged"] = _unjudged(connection, recipient, first_hour)
-        newest = sa.select(to.id).where(is_wanted, to.hour >= _start_of_sample(hourly))
-        newest = newest.distinct().order_by(to.id.desc()).limit(SAMPLE)
-        columns = journal.c["verdict", "reason", "log_odds", "seconds"]
-        for row in connection.execute(sa.select(*columns).where(journal.c.id.in_(newest))):
-            sums["latency"][latency_bucket(row.seconds)] += 1
-            if not (row.verdict == "unsure" and row.reason):
-                sums["score"][score_bucket(row.log_odds)] += 1
+        sample = sa.select(*to["id", "verdict", "log_odds"])
+        sample = sample.where(is_wanted, to.hour >= _start_of_sample(hourly))
+        newest = {x.id: x for x in connection.execute(sample.order_by(to.id.desc()).limit(SAMPLE))}
+        entries = sa.select(*journal.c["id", "reason", "log_odds", "seconds"])
+        for entry in connection.execute(entries.where(among(connection, journal.c.id, [*newest]))):
+            _, verdict, log_odds = newest[entry.id]
+            sums["latency"][latency_bucket(entry.seconds)] += 1
+            if not (verdict == "unsure" and entry.reason):
+                score = entry.log_odds if log_odds is None else log_odds
+                sums["score"][score_bucket(score, verdict)] += 1
     return sums, hourly
+
+
+def deliveries_by_address(
+    database: Database, recipient: Recipient | None, first_hour: int
+) -> list[Deliveries]:
+    """Without the outside addresses, which have only ever had our users' outgoing mail."""
+    to = journal_recipients.c
+    wanted = [to.hour >= first_hour] if first_hour else []
+    sent = sa.select(to.address, sa.func.count()).where(IS_OUTGOING, *wanted).group_by(to.address)
+    with database.read() as connection:
+        outgoing = {row[0]: row[1] for row in connection.execute(sent)}
+        found = count_deliveries(
+            connection, *wanted, *([recipient.received()] if recipient else [])
+        )
+    return [x for x in found if x.spam + x.ham + x.unsure > outgoing.get(x.address, 0)]
+
+
+def count_deliveries(
+    connection: sa.Connection, *conditions: sa.ColumnElement[bool]
+) -> list[Deliveries]:
+    to, users = journal_recipients.c, users_by_alias(connection)
+    amounts = (sa.func.count().filter(to.verdict == x) for x in ("spam", "ham", "unsure"))
+    query = sa.select(to.address, *amounts).where(*conditions).group_by(to.address)
+    return [
+        Deliveries(address, users.get(address, address), spam, ham, unsure)
+        for address, spam, ham, unsure in connection.execute(query)
+    ]
 
 
 def _count_messages(connection: sa.Connection, is_wanted: sa.ColumnElement[bool]) -> Hourly:

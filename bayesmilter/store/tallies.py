@@ -29,9 +29,13 @@ def latency_bucket(seconds: float) -> str:
     return str(LATENCY_BOUNDS_MS[bisect.bisect_left(LATENCY_BOUNDS_MS, 1000 * seconds)])
 
 
-def score_bucket(log_odds: float) -> str:
-    """The bucket's lower bound; the outermost two are open."""
-    return str(int(min(max(log_odds, -SCORE_RANGE), SCORE_RANGE - 1) // SCORE_STEP * SCORE_STEP))
+def score_bucket(log_odds: float, verdict: str) -> str:
+    """The bucket's lower bound, then the verdict, which release 1.0.0 left out.
+
+    The outermost two buckets are open.
+    """
+    low = min(max(log_odds, -SCORE_RANGE), SCORE_RANGE - 1) // SCORE_STEP * SCORE_STEP
+    return f"{int(low)} {verdict}"
 
 
 def tallies_of(scan: Scan) -> Iterator[tuple[int, str, str]]:
@@ -41,7 +45,7 @@ def tallies_of(scan: Scan) -> Iterator[tuple[int, str, str]]:
     if verdict.label == "unsure" and verdict.reason:
         yield hour, "unjudged", verdict.reason
     else:
-        yield hour, "score", score_bucket(verdict.log_odds)
+        yield hour, "score", score_bucket(verdict.log_odds, verdict.label)
 
 
 def add_tallies(connection: sa.Connection, tally: Tally) -> None:

@@ -1,15 +1,17 @@
 """What each release stored opens whole. A release's folder in fixtures/ is never remade."""
 
 import json
-import shutil
-from pathlib import Path
+import os
 
 import pytest
+from click.testing import CliRunner
 
-from tests.support.command import json_lines, run
+from bayesmilter.cli.main import bayesmilter
+from tests.support.command import json_lines
 from tests.support.mail import message
+from tests.support.releases import FIXTURES, fill_from
 
-RELEASES = sorted((Path(__file__).parent / "fixtures").iterdir())
+RELEASES = sorted(FIXTURES.iterdir())
 
 
 def holds(found, expected):
@@ -18,29 +20,40 @@ def holds(found, expected):
         return all(key in found and holds(found[key], value) for key, value in expected.items())
     if isinstance(expected, list):
         return len(found) == len(expected) and all(map(holds, found, expected))
-    return found == expected
+    return found == (pytest.approx(expected) if isinstance(expected, float) else expected)
 
 
-def assert_whole(release, url):
-    def answer(*arguments, stdin=b""):
-        return json_lines(run("--database", url, *arguments, "--json", stdin=stdin))
+def run(*arguments):
+    words = ["--config", os.devnull, *map(str, arguments)]
+    done = CliRunner().invoke(bayesmilter, words, catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done
+
+
+def assert_whole(release, url, folder):
+    def answer(*arguments):
+        return json_lines(run("--database", url, *arguments, "--json"))
+
+    def saved(raw):
+        (folder / "message.eml").write_bytes(raw)
+        return folder / "message.eml"
 
     run("--database", url, "db", "verify")
     for command, expected in json.loads((release / "answers.json").read_text()).items():
         assert holds(answer(*command.split()), expected), command
     for label in ("spam", "ham"):
-        assert answer("classify", stdin=message(label, 999))[0]["verdict"] == label
+        assert answer("classify", saved(message(label, 999)))[0]["verdict"] == label
     assert answer("lessons", "undo", "--route", "address")[0]["restored"] == 1
-    assert answer("train", "--spam", "-", stdin=message("spam", 3))[0]["known"] == 1
+    assert answer("train", "--spam", saved(message("spam", 3)))[0]["known"] == 1
     run("--database", url, "db", "verify")
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-def test_its_store_opens(release, tmp_path):
-    assert_whole(release, f"sqlite:///{shutil.copy(release / 'store.sqlite', tmp_path)}")
+def test_its_store_opens(release, database_url, tmp_path):
+    assert_whole(release, fill_from(release, database_url), tmp_path)
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-def test_its_export_imports(release, database_url):
+def test_its_export_imports(release, database_url, tmp_path):
     run("--database", database_url, "db", "import", release / "export.jsonl")
-    assert_whole(release, database_url)
+    assert_whole(release, database_url, tmp_path)

@@ -2,14 +2,16 @@ import multiprocessing
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 import sqlalchemy as sa
 
+from bayesmilter.bayes.fingerprints import fingerprints
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.classifier import read
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import StoreError, WrongStore
-from bayesmilter.store import counts, integrity, ledger, schema
+from bayesmilter.store import change, integrity, ledger, schema
 from bayesmilter.store.database import Database
 from bayesmilter.store.ledger import Outcome
 from bayesmilter.store.lessons import LessonFilter, find_lessons
@@ -40,10 +42,10 @@ def test_learning_is_safe_to_repeat_and_can_be_taken_back(teacher, database):
 
 
 def test_learning_is_atomic(teacher, database, monkeypatch):
-    def fail(change):
-        change.connection.exec_driver_sql("SELECT * FROM no_such_table")
+    def fail(pending):
+        pending.connection.exec_driver_sql("SELECT * FROM no_such_table")
 
-    monkeypatch.setattr(counts.Change, "write", fail)
+    monkeypatch.setattr(change.Change, "write", fail)
     with pytest.raises(StoreError):
         teacher.correct(RAW, Label.SPAM, "user", "address")
     assert find_lessons(database, LessonFilter()) == []
@@ -98,6 +100,9 @@ def assert_counts_are_the_ledgers_sum(database):
     expected = Counter()
     for lesson in latest.values():
         assert lesson.is_current
+        if lesson.is_correction:
+            copies = fingerprints(np.array(keys[lesson.identity])).tolist()
+            expected.update({(key, lesson.label): 1 for key in copies if lesson.label})
         expected.update({(key, lesson.label): lesson.weight for key in keys[lesson.identity]})
     (stored_keys, rows), _ = all_counts(database)
     stored = Counter()
@@ -124,8 +129,8 @@ def test_verify_finds_wrong_counts_and_recount_mends_them(teacher, database):
     teacher.train(labelled_mail(), "admin")
     before = all_counts(database)
     with database.write() as connection:
-        is_first = schema.tokens.c.key == before[0][0][0]
-        connection.execute(sa.update(schema.tokens).where(is_first).values(spam=999))
+        is_first = schema.tokens[2].c.key == before[0][0][0]
+        connection.execute(sa.update(schema.tokens[2]).where(is_first).values(spam=999))
     assert integrity.verify(database).wrong_tokens == 1
     integrity.recount(database)
     assert all_counts(database) == before
@@ -149,7 +154,7 @@ def test_a_cached_model_catches_up_without_a_full_load(teacher, database, monkey
     teacher.train(labelled_mail(), "admin")
     cached = CachedModel(database, "full")
     cached.refresh()
-    monkeypatch.delattr("bayesmilter.store.models.read_all_counts")
+    monkeypatch.delattr("bayesmilter.store.models.write_snapshot")
     for label in (Label.SPAM, Label.HAM, None):
         teacher.correct(RAW, label, "user", "address")
         cached.refresh()

@@ -65,4 +65,4 @@ def test_a_store_with_lessons_is_not_imported_into(source, teacher, database):
 
 def test_an_export_from_a_newer_version_is_refused(database):
     with pytest.raises(InputError, match="newer"):
-        import_lines(database, [b'{"format": "bayesmilter", "version": 2}'])
+        import_lines(database, [b'{"format": "bayesmilter", "version": 3}'])

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+from bayesmilter.bayes.verdict import Label
+from bayesmilter.classifier import read
+from bayesmilter.config.settings import Settings
+from bayesmilter.store import models
+from bayesmilter.store.models import CachedModel, QueriedModel
+from tests.support.mail import message, mixed_message
+from tests.support.store import labelled_mail
+
+KEYS = np.union1d(*(read(x, Settings()).tokens.keys for x in (message("spam"), mixed_message(1))))
+DIRK = "dirk@example.org"
+
+
+def seen_by(model):
+    (counts, totals), personal = model.look_up(KEYS), model.personal(DIRK)
+    return counts.tolist(), totals, personal and personal.pack()
+
+
+def assert_up_to_date(database, *workers):
+    for worker in workers:
+        worker.refresh()
+        assert seen_by(worker) == seen_by(QueriedModel(database, "full"))
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "shared").mkdir()
+    return tmp_path / "shared"
+
+
+def test_workers_share_one_snapshot_and_follow_every_change(teacher, database, folder, monkeypatch):
+    teacher.train(labelled_mail(), "admin")
+    first, second = (CachedModel(database, "full", folder) for _ in range(2))
+    assert_up_to_date(database, first)
+    with monkeypatch.context() as patch:
+        patch.delattr(models, "publish_snapshot")
+        done = teacher.correct(mixed_message(1), Label.SPAM, DIRK, "spamd", DIRK)
+        assert_up_to_date(database, first, second)
+    teacher.undo([done.lesson_id])  # which leaves the user without a model
+    assert_up_to_date(database, second)
+    monkeypatch.delattr(models, "publish_snapshot")
+    assert_up_to_date(database, first)
+
+
+def test_a_worker_publishes_again_when_its_own_part_has_grown(
+    teacher, database, folder, monkeypatch
+):
+    worker = CachedModel(database, "full", folder)
+    worker.refresh()
+    size = (folder / "snapshot").stat().st_size
+    monkeypatch.setattr(models, "_MOST_TOKENS_SINCE", 100)
+    teacher.train(labelled_mail(), "admin")
+    assert_up_to_date(database, worker)
+    assert (folder / "snapshot").stat().st_size > size + 1600
+
+
+def test_a_worker_that_cannot_publish_keeps_its_own_copy(teacher, database, tmp_path):
+    teacher.correct(mixed_message(1), Label.SPAM, DIRK, "spamd", DIRK)
+    assert_up_to_date(database, CachedModel(database, "full", tmp_path / "gone"))
