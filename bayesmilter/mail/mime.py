@@ -1,31 +1,54 @@
 """The MIME structure of any bytes at all, in linear time and within limits. Never raises.
 
 The standard library's parser recurses without bound and drops the text of a multipart whose
-boundary never comes, so the walk is ours. Decoding is left to binascii and webencodings.
+boundary never comes, so the walk is ours. Parts are views of the message, not copies, so memory
+does not grow with depth.
 """
 
 import binascii
+import functools
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from urllib.parse import unquote_to_bytes
-
-import webencodings
+from dataclasses import field as dataclass_field
+from typing import NamedTuple
 
 from bayesmilter.config.limits import Limits
-
-_FIELD = re.compile(rb"^([!-9;-~]+)[ \t]*:[ \t]*(.*(?:\n[ \t].*)*+)", re.MULTILINE)
-_MEDIA_TYPE = re.compile(rb"[\s\"]*([\w.+-]+)\s*/\s*([\w.+-]+)")
-_PARAMETER = re.compile(rb'[;\s]([\w-]++)(\*\d*\*?)?\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\s]*))')
-_ENCODED_WORD = re.compile(rb"=\?([\w.:-]{1,40})(?:\*[\w-]{1,20})?\?([bBqQ])\?([^?]*+)\?=")
-_BASE64_RUN = re.compile(rb"[^=]+")
-_BASE64_LINES = re.compile(rb"\s*+(?:[A-Za-z0-9+/=]++(?:[ \t]*+(?:\n\s*+|\Z)|(?<==)))*+")
-_NOT_BASE64 = bytes(c for c in range(256) if not re.match(rb"[A-Za-z0-9+/=]", bytes([c])))
-_USUAL_FIELD = re.compile(
-    rb"(?im)^(?:from|to|subject|date|received|return-path|message-id|mime-version|content-type)"
-    rb"[ \t]*:"
+from bayesmilter.mail.charsets import Decoder, decode_as_browser, decode_text
+from bayesmilter.mail.encodings import (
+    MOST_BASE64_RUNS,
+    decode_base64_body,
+    decode_header,
+    parameters_of,
 )
+
+__all__ = ["Entity", "decode_header", "decode_text", "starts_with_header", "walk", "with_lf"]
+
+_NAME = rb"[!-9;-~]++"  # RFC 5322 2.2: printable ASCII but the colon
+_COLON = rb"[ \t]*+:[ \t]*+"
+_FOLDED_VALUE = rb".*+(?:\n[ \t].*+)*+"
+_FIELD = re.compile(rb"(?m)^(%b)%b(%b)" % (_NAME, _COLON, _FOLDED_VALUE))
+_FIELDS = re.compile(rb"(?:%b%b%b\n?)*+" % (_NAME, _COLON, _FOLDED_VALUE))
+_FIELD_START = re.compile(_NAME + _COLON)
+_USUAL_NAME = rb"from|to|subject|date|received|return-path|message-id|mime-version|content-type"
+_USUAL_FIELD = re.compile(rb"(?im)^(?:%b)%b" % (_USUAL_NAME, _COLON))
+# The fields that decide what a reader is shown.
+_SHOWING_FIELDS = {
+    name: re.compile(rb"(?i)\n%b%b(%b)" % (name, _COLON, _FOLDED_VALUE))
+    for name in (b"from", b"subject", b"content-type", b"content-transfer-encoding")
+}
+_MEDIA_TYPE = re.compile(rb'[\s"]*+([\w.+-]++)\s*+/\s*+([\w.+-]++)')
+# What follows the boundary on a delimiter line. RFC 2046 5.1.1
+_DELIMITER_END = re.compile(rb"(?P<is_last>--)?[ \t\r\f\v]*+(?:\n|\Z)")
+_NOT_BLANK = re.compile(rb"\S")
 _MESSAGE_TYPES = ("message/rfc822", "message/global")
+_LONGEST_CACHED_TYPE = 60
+
+# The work of a walk is counted in bytes of header read; a part costs some more.
+_LEAST_WORK = 1_048_576
+_WORK_OF_A_PART = 64
+_MOST_DELIMITERS = 200_000  # lines that start like one, in the whole message
 
 
 @dataclass(slots=True)
@@ -33,14 +56,26 @@ class Entity:
     """A message or one of its parts. Line ends are LF."""
 
     fields: dict[bytes, list[bytes]]  # by lower-case name, top first, still folded
-    body: bytes
+    body_view: bytes | memoryview
     media_type: str
     parameters: dict[bytes, bytes]  # of Content-Type and Content-Disposition
     is_message: bool  # it has a message's header, not just a part's
+    decode: Decoder = decode_text
+    children: list["Entity"] = dataclass_field(default_factory=list)  # filled as the walk goes on
+    is_cut_short: bool = False  # a limit was reached here, and later parts may be unread
 
     def field(self, name: bytes) -> bytes:
         values = self.fields.get(name)
         return values[0] if values else b""
+
+    @property
+    def body(self) -> bytes:
+        """A copy, with its transfer encoding still on."""
+        return bytes(self.body_view)
+
+    @property
+    def is_blank(self) -> bool:
+        return not _NOT_BLANK.search(self.body_view)
 
     @property
     def charset(self) -> str:
@@ -49,7 +84,7 @@ class Entity:
     @property
     def filename(self) -> str:
         name = self.parameters.get(b"filename") or self.parameters.get(b"name")
-        return decode_header(name, self.charset) if name else ""
+        return decode_header(name, self.charset, self.decode) if name else ""
 
     @property
     def holds_message(self) -> bool:
@@ -57,146 +92,194 @@ class Entity:
             return True
         return not self.is_message and self.filename.lower().endswith(".eml")
 
-    def content(self) -> bytes:
+    @property
+    def transfer_encoding(self) -> str:
+        """One of base64 and quoted-printable, or empty if the body is as it stands."""
+        declared = self.field(b"content-transfer-encoding").lower()
+        if b"base64" in declared:
+            return "base64"
+        return "quoted-printable" if b"quoted-printable" in declared else ""
+
+    def content(self, most_base64_runs: int = MOST_BASE64_RUNS) -> bytes:
         """The body with its transfer encoding undone."""
-        encoding = self.field(b"content-transfer-encoding").lower()
-        if b"base64" in encoding:
-            return _base64_body(self.body)
-        if b"quoted-printable" in encoding:
-            return binascii.a2b_qp(self.body)
+        match self.transfer_encoding:
+            case "base64":
+                return decode_base64_body(self.body, most_base64_runs)
+            case "quoted-printable":
+                return binascii.a2b_qp(self.body_view)
         return self.body
 
     def text(self) -> str:
-        return decode_text(self.content(), self.charset)
+        return self.decode(self.content(), self.charset)
 
 
-def walk(raw: bytes, limits: Limits, *, into_messages: bool = True) -> Iterator[Entity]:
-    """Every entity of `raw`, whose line ends must be LF, in reading order: the message first."""
-    pending = [(raw, 0, True, "text/plain")]
-    for _ in range(limits.parts):
-        if not pending:
-            return
-        data, depth, is_message, default_type = pending.pop()
-        entity = _entity(data, is_message, default_type, limits)
-        if entity.media_type.startswith("multipart/"):
-            parts = _split(entity.body, entity.parameters.get(b"boundary", b""), limits.parts)
-            if not parts or depth >= limits.depth:
-                entity.media_type = "text/plain"
-            else:
-                inner = "message/rfc822" if entity.media_type.endswith("/digest") else "text/plain"
-                pending += [(part, depth + 1, False, inner) for part in reversed(parts)]
-        elif into_messages and depth < limits.depth and entity.holds_message:
-            pending.append((with_lf(entity.content()), depth + 1, True, "text/plain"))
-        yield entity
+def walk(
+    raw: bytes, limits: Limits, *, into_messages: bool = True, for_reader: bool = False
+) -> Iterator[Entity]:
+    """Every entity of `raw`, whose line ends must be LF, in reading order: the message first.
+
+    `for_reader` follows what a mail program would show: it knows mail's own charsets, and neither
+    surplus headers nor parts without text use up the limits. Without it the walk is tokenizer 1's.
+    """
+    return _Walk(raw, limits, into_messages, for_reader).entities()
 
 
 def starts_with_header(data: bytes) -> bool:
     """Tells mail from plain text, even text that starts like "Note: this"."""
-    return bool(_FIELD.match(data) and _USUAL_FIELD.search(data))
+    return bool(_FIELD_START.match(data) and _USUAL_FIELD.search(data))
 
 
 def with_lf(raw: bytes) -> bytes:
     return raw.replace(b"\r\n", b"\n") if b"\r" in raw else raw
 
 
-def decode_text(data: bytes, charset: str) -> str:
-    """Labels mean what they mean to a browser; no label, or an unknown one, means UTF-8."""
-    encoding = webencodings.lookup(charset) or webencodings.UTF8
-    text: str = webencodings.decode(data, encoding, errors="replace")[0]
-    return text
+def _type(content_type: bytes, decode: Decoder) -> tuple[str, dict[bytes, bytes]]:
+    """The media type, or nothing if none is declared, and the parameters."""
+    declared = _MEDIA_TYPE.match(content_type)
+    media_type = b"/".join(declared.groups()).decode().lower() if declared else ""
+    return media_type, parameters_of(content_type, decode)
 
 
-def decode_header(value: bytes, charset: str = "") -> str:
-    """Unfolded, with RFC 2047 words decoded. `charset` is for raw 8-bit text."""
-    value = value.replace(b"\n", b"").strip()
-    if b"=?" not in value:
-        return value.decode() if value.isascii() else decode_text(value, charset)
-    pieces = _ENCODED_WORD.split(value)
-    runs = [(charset, pieces[0])]
-    for label, kind, payload, after in zip(*[iter(pieces[1:])] * 4, strict=True):
-        data = _base64(payload) if kind in b"bB" else binascii.a2b_qp(payload, header=True)
-        if len(runs) > 1 and runs[-1][0] == label.decode():
-            data = runs.pop()[1] + data  # senders cut words in the middle of a character
-        runs.append((label.decode(), data))
-        if after.strip():
-            runs.append((charset, after))
-    return "".join(decode_text(data, label) for label, data in runs)
+_cached_type = functools.lru_cache(maxsize=256)(_type)  # most parts are of the same few
 
 
-def _entity(data: bytes, is_message: bool, media_type: str, limits: Limits) -> Entity:
-    if is_message and data.startswith((b"From ", b">From ")):
-        data = data.partition(b"\n")[2]
-    if starts_with_header(data) if is_message else _FIELD.match(data):
-        head, _, body = data.partition(b"\n\n")
-        if not body:  # the blank line may be missing: the header ends with its last field
-            end = 0
-            while found := _FIELD.match(data, end):
-                end = found.end() + 1
-            head, body = data[:end], data[end:].strip(b"\n")
-    else:
-        head, body = b"", data.removeprefix(b"\n")
-    fields: dict[bytes, list[bytes]] = {}
-    longest = limits.header_bytes
-    for name, value in _FIELD.findall(head)[: limits.headers]:
-        fields.setdefault(name.lower(), []).append(value[:longest])
-    content_type = fields.get(b"content-type", [b""])[0]
-    if declared := _MEDIA_TYPE.match(content_type):
-        media_type = b"/".join(declared.groups()).decode().lower()
-    parameters = _parameters(content_type)
-    if disposition := fields.get(b"content-disposition"):
-        parameters = _parameters(disposition[0]) | parameters
-    return Entity(fields, body, media_type, parameters, is_message)
+class _Span(NamedTuple):
+    """Where an entity that is yet to be read lies, and its place in the message."""
+
+    data: bytes
+    start: int
+    end: int
+    is_message: bool
+    parent: Entity | None = None
+    depth: int = 0
 
 
-def _parameters(value: bytes) -> dict[bytes, bytes]:
-    """RFC 2045 parameters, with RFC 2231's continuations joined and its charset applied."""
-    found: dict[bytes, bytes] = {}
-    continued: dict[bytes, list[tuple[bytes, bytes]]] = {}
-    for name, marker, quoted, bare in _PARAMETER.findall(value.replace(b"\n", b"")):
-        if marker:
-            continued.setdefault(name.lower(), []).append((marker, quoted or bare))
-        else:
-            found.setdefault(name.lower(), quoted or bare)
-    for name, pieces in continued.items():
-        pieces.sort(key=lambda piece: piece[0].strip(b"*").zfill(4))
-        joined = b"".join(text for _, text in pieces)
-        if pieces[0][0].endswith(b"*") and joined.count(b"'") >= 2:
-            label, _, joined = joined.split(b"'", 2)
-            joined = decode_text(unquote_to_bytes(joined), label.decode("latin-1")).encode()
-        found[name] = joined
-    return found
+class _Walk:
+    """One walk, with one budget for the whole message however its parts are nested."""
 
+    def __init__(self, raw: bytes, limits: Limits, into_messages: bool, for_reader: bool) -> None:
+        self._pending = [_Span(raw, 0, len(raw), is_message=True)]
+        self._limits = limits
+        self._into_messages = into_messages
+        self._for_reader = for_reader
+        self._decode = decode_text if for_reader else decode_as_browser
+        self._work_left = max(_LEAST_WORK, 2 * limits.scan_bytes, 2048 * limits.parts)
+        self._delimiters_left = _MOST_DELIMITERS
+        # Each level of parts is searched for its own delimiter.
+        self._searching_left = 8 * limits.read_bytes if for_reader else math.inf
+        self._copying_left = _LEAST_WORK + 2 * len(raw)  # bytes of attached messages to decode
 
-def _split(body: bytes, boundary: bytes, most: int) -> list[bytes]:
-    """The parts between the delimiter lines; a missing last delimiter is taken as read."""
-    if not boundary:
-        return []
-    delimiter = b"\n--" + boundary.rstrip()
-    parts: list[list[bytes]] = []
-    for piece in (b"\n" + body).split(delimiter)[1:]:
-        rest_of_line, _, part = piece.partition(b"\n")
-        if rest_of_line.rstrip() == b"--" or len(parts) >= most:
-            break
-        if not rest_of_line.strip():
-            parts.append([part])
-        elif parts:  # another boundary that merely starts like this one
-            parts[-1].append(piece)
-    return [delimiter.join(pieces) for pieces in parts]
+    def entities(self) -> Iterator[Entity]:
+        parts_left = self._limits.parts
+        while self._pending:
+            span = self._pending.pop()
+            entity, body = self._read(span)
+            if entity.media_type.startswith("multipart/"):
+                self._enter_parts(entity, body)
+            elif self._into_messages and span.depth < self._limits.depth and entity.holds_message:
+                self._enter_message(entity, body)
+            if span.parent:
+                span.parent.children.append(entity)
+            if not self._for_reader or (entity.media_type[:5] == "text/" and not entity.is_blank):
+                parts_left -= 1
+            must_stop = not parts_left or min(self._work_left, self._searching_left) <= 0
+            entity.is_cut_short = (must_stop and bool(self._pending)) or not self._delimiters_left
+            yield entity
+            if must_stop:
+                return
 
+    def _read(self, span: _Span) -> tuple[Entity, _Span]:
+        """The entity, and where its body lies."""
+        data, start, end, is_message, parent, depth = span
+        if is_message and data.startswith((b"From ", b">From "), start, end):
+            start = data.find(b"\n", start, end) + 1 or end
+        head_end, body_start, body_end = self._divide(data, start, end, is_message)
+        fields = self._fields(data, start, head_end)
+        content_type = fields[b"content-type"][0] if b"content-type" in fields else b""
+        read_type = _cached_type if len(content_type) <= _LONGEST_CACHED_TYPE else _type
+        media_type, parameters = read_type(content_type, self._decode)
+        if disposition := fields.get(b"content-disposition"):
+            parameters = parameters_of(disposition[0], self._decode) | parameters
+        if not media_type:
+            in_digest = parent and not is_message and parent.media_type.endswith("/digest")
+            media_type = "message/rfc822" if in_digest else "text/plain"
+        body = memoryview(data)[body_start:body_end]
+        entity = Entity(fields, body, media_type, parameters.copy(), is_message, self._decode)
+        return entity, _Span(data, body_start, body_end, True, entity, depth + 1)
 
-def _base64_body(body: bytes) -> bytes:
-    """Lists append plain footers to base64, and some senders label plain text as base64."""
-    lines = _BASE64_LINES.match(body)
-    end = lines.end() if lines else 0
-    rest = body[end:]
-    if b" " in rest[:200].strip():
-        return _base64(body[:end]) + b"\n" + rest
-    return _base64(body)
+    def _divide(self, data: bytes, start: int, end: int, is_message: bool) -> tuple[int, int, int]:
+        """Where the header ends, and where the body starts and ends."""
+        has_header = _FIELD_START.match(data, start, end) and (
+            not is_message or _USUAL_FIELD.search(data, start, min(end, start + _LEAST_WORK))
+        )
+        if not has_header:
+            return start, start + data.startswith(b"\n", start, end), end
+        blank_line = data.find(b"\n\n", start, end)
+        if 0 <= blank_line < end - 2:
+            return blank_line, blank_line + 2, end
+        # The blank line may be missing: the header ends with its last field.
+        fields = _FIELDS.match(data, start, end)
+        head_end = body_start = fields.end() if fields else start
+        while body_start < end and data[body_start] == ord("\n"):
+            body_start += 1
+        while body_start < end and data[end - 1] == ord("\n"):
+            end -= 1
+        return head_end, body_start, end
 
+    def _fields(self, data: bytes, start: int, end: int) -> dict[bytes, list[bytes]]:
+        most, longest = self._limits.headers, self._limits.header_bytes
+        read_to = min(end, start + self._limits.scan_bytes)
+        self._work_left -= _WORK_OF_A_PART + read_to - start
+        found = _FIELD.findall(data, start, read_to)
+        fields: dict[bytes, list[bytes]] = {}
+        for name, value in found[:most]:
+            if (name := name.lower()) in fields:
+                fields[name].append(value[:longest])
+            else:
+                fields[name] = [value[:longest]]
+        if self._for_reader and (len(found) > most or read_to < end):
+            for name, pattern in _SHOWING_FIELDS.items():
+                if name not in fields and (late := pattern.search(data, start, end)):
+                    fields[name] = [late[1][:longest]]
+        return fields
 
-def _base64(data: bytes) -> bytes:
-    """Padding may be missing, or turn up in the middle."""
-    runs = _BASE64_RUN.findall(data.translate(None, _NOT_BASE64))
-    return b"".join(
-        binascii.a2b_base64((run[:-1] if len(run) % 4 == 1 else run) + b"==") for run in runs
-    )
+    def _enter_parts(self, entity: Entity, body: _Span) -> None:
+        boundary = entity.parameters.get(b"boundary")
+        parts = self._split(body, boundary) if boundary and body.depth <= self._limits.depth else []
+        if not parts:
+            entity.media_type = "text/plain"
+        for start, end in reversed(parts):
+            self._pending.append(_Span(body.data, start, end, False, entity, body.depth))
+
+    def _split(self, body: _Span, boundary: bytes) -> list[tuple[int, int]]:
+        """The offsets of the parts between the delimiter lines; the last line may be missing."""
+        data, end = body.data, body.end
+        self._searching_left -= end - body.start
+        delimiter = b"\n--" + boundary.rstrip()
+        most = self._work_left // _WORK_OF_A_PART if self._for_reader else self._limits.parts
+        parts: list[tuple[int, int]] = []
+        part_start = None
+        at = data.find(delimiter, body.start - 1, end)  # the body follows a line end
+        while at >= 0 and len(parts) < most and self._delimiters_left:
+            self._delimiters_left -= 1
+            # Or else it is another boundary, which merely starts like this one.
+            if line := _DELIMITER_END.match(data, at + len(delimiter), end):
+                if part_start is not None:
+                    parts.append((min(part_start, at), at))
+                if line["is_last"]:
+                    return parts
+                part_start = line.end()
+            at = data.find(delimiter, at + len(delimiter), end)
+        return parts if part_start is None else [*parts, (part_start, end)]
+
+    def _enter_message(self, entity: Entity, body: _Span) -> None:
+        first_cr = body.data.find(b"\r", body.start, body.end)  # much quicker to find than a CRLF
+        has_crlf = first_cr >= 0 and body.data.find(b"\r\n", first_cr, body.end) >= 0
+        if not entity.transfer_encoding and not has_crlf:
+            self._pending.append(body)
+        elif body.end - body.start <= self._copying_left:
+            self._copying_left -= body.end - body.start
+            if entity.transfer_encoding == "base64":
+                self._work_left -= body.data.count(b"=", body.start, body.end)
+            inner = with_lf(entity.content())
+            self._pending.append(_Span(inner, 0, len(inner), True, entity, body.depth))

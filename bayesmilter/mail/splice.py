@@ -23,6 +23,8 @@ def header_end(raw: bytes | bytearray) -> int:
     """The offset of the blank line that ends the header, or the length if there is none."""
     if raw.startswith((b"\n", b"\r\n", b" ", b"\t")):
         return 0
+    if _has_only_cr_line_ends(raw):
+        return 0 if raw.startswith(b"\r") else raw.find(b"\r\r") + 1 or len(raw)
     blank = _BLANK_LINE.search(raw)
     return blank.start() + 1 if blank else len(raw)
 
@@ -30,6 +32,9 @@ def header_end(raw: bytes | bytearray) -> int:
 def edited_header(raw: bytes | bytearray, edits: HeaderEdits, newline: bytes) -> bytes:
     """What takes the place of raw[:header_end(raw)]."""
     head = bytes(raw[: header_end(raw)])
+    is_cr_ended = _has_only_cr_line_ends(raw) and b"\n" not in head
+    if is_cr_ended:
+        head = head.replace(b"\r", b"\n")
     added = [f"{name}: {value}".encode("ascii") for name, value in edits.add]
     if edits.remove:
         names = b"|".join(re.escape(name.encode()) for name in edits.remove)
@@ -39,6 +44,8 @@ def edited_header(raw: bytes | bytearray, edits: HeaderEdits, newline: bytes) ->
             head = head[: subject.end()] + edits.tagged(head[subject.end() :])
         else:
             added.append(b"Subject: " + edits.subject_tag.encode())
+    if is_cr_ended:
+        head = head.replace(b"\n", b"\r")
     if added and raw.startswith((b" ", b"\t")):
         added.append(b"")  # or the message's first line would continue our last header
     return b"".join(line + newline for line in added) + head
@@ -46,6 +53,23 @@ def edited_header(raw: bytes | bytearray, edits: HeaderEdits, newline: bytes) ->
 
 def splice(raw: bytes, edits: HeaderEdits) -> bytes:
     """The edited message, with our lines ended like its first line."""
-    first_line = raw[: raw.find(b"\n") + 1]
-    newline = b"\r\n" if first_line.endswith(b"\r\n") else b"\n"
-    return edited_header(raw, edits, newline) + memoryview(raw)[header_end(raw) :]
+    return edited_header(raw, edits, line_end(raw)) + memoryview(raw)[header_end(raw) :]
+
+
+def line_end(raw: bytes) -> bytes:
+    """That of the first line."""
+    if _has_only_cr_line_ends(raw):
+        return b"\r"
+    return b"\r\n" if raw.endswith(b"\r\n", 0, raw.find(b"\n") + 1) else b"\n"
+
+
+def mbox_line(raw: bytes) -> bytes:
+    """The "From " line that procmail puts before a message, with its line end; or nothing."""
+    if not raw.startswith(b"From "):
+        return b""
+    return raw[: raw.find(b"\r" if _has_only_cr_line_ends(raw) else b"\n") + 1]
+
+
+def _has_only_cr_line_ends(raw: bytes | bytearray) -> bool:
+    """Those of classic Mac OS. The very last line may have got an LF on its way here."""
+    return raw.find(b"\n") in (-1, len(raw) - 1) and raw.find(b"\r", 0, -2) >= 0

@@ -6,10 +6,15 @@ scanned and the reported copy, and in an archive they give the label away.
 
 import functools
 import re
+from collections.abc import Callable
 
-from bayesmilter.mail.mime import Entity, decode_header
+from bayesmilter.mail.charsets import Decoder
+from bayesmilter.mail.encodings import decode_header
+from bayesmilter.mail.mime import Entity
 from bayesmilter.tokenizer.links import domains
 from bayesmilter.tokenizer.words import plain, words_of
+
+Fold = Callable[[str], bytes]  # words.plain or words.as_read
 
 ADDRESS_HEADERS = (b"from", b"reply-to", b"sender", b"to", b"cc")
 _READ_HEADERS = frozenset(ADDRESS_HEADERS).union(
@@ -32,11 +37,13 @@ _SHAPE = bytes.maketrans(b"0123456789" + bytes(range(97, 123)), b"x" * 36)
 _RUN = re.compile(rb"x+")
 
 
-def header_tokens(entity: Entity, charset: str) -> list[bytes]:
+def header_tokens(entity: Entity, charset: str, fold: Fold = plain) -> list[bytes]:
     fields = entity.fields
     tokens = [b"has:" + name for name in _PRESENCE_HEADERS.intersection(fields)]
     for name in _READ_HEADERS.intersection(fields):
-        tokens += _field_tokens(name, fields[name][0][:_MOST_BYTES], charset[:40])
+        tokens += _field_tokens(
+            name, fields[name][0][:_MOST_BYTES], charset[:40], entity.decode, fold
+        )
     if message_id := _ADDRESS.search(entity.field(b"message-id").lower().replace(b"$", b"=")):
         tokens += [b"message-id:@" + domain for domain in domains(message_id[2])]
         tokens.append(b"message-id:" + _RUN.sub(b"x", message_id[1].translate(_SHAPE))[:30])
@@ -55,8 +62,10 @@ def authentication_tokens(entity: Entity, authserv_ids: tuple[str, ...]) -> list
 
 
 @functools.lru_cache(maxsize=4096)  # the same recipients, lists and programs come again and again
-def _field_tokens(name: bytes, value: bytes, charset: str) -> list[bytes]:
-    text = plain(decode_header(value, charset)).lower()
+def _field_tokens(
+    name: bytes, value: bytes, charset: str, decode: Decoder, fold: Fold
+) -> list[bytes]:
+    text = fold(decode_header(value, charset, decode)).lower()
     addresses = []
     if name in ADDRESS_HEADERS:
         for local, host in _ADDRESS.findall(text)[:_MOST_ADDRESSES]:

@@ -27,15 +27,15 @@ def urls_in_markup(attributes: str, most: int) -> list[bytes]:
 
 
 def link_tokens(urls: Iterable[bytes]) -> list[bytes]:
-    authorities, pieces = set(), set()
-    for url in set(urls):
-        authority, _, path = url.lower().partition(b"/")
-        authorities.add(authority)
-        pieces.update(_PATH_PIECE.findall(path)[:_MOST_PATH_PIECES])
-    tokens = [b"path:" + piece for piece in pieces if len(piece) <= _LONGEST_PIECE]
-    for authority in authorities:
-        tokens += _host_tokens(authority)
-    return tokens
+    return list({token for url in set(urls) for token in url_tokens(url)})
+
+
+def url_tokens(url: bytes) -> list[bytes]:
+    """`url` is without its scheme, query and fragment."""
+    authority, _, path = url.lower().partition(b"/")
+    pieces = _PATH_PIECE.findall(path)[:_MOST_PATH_PIECES]
+    in_path = [b"path:" + piece for piece in pieces if len(piece) <= _LONGEST_PIECE]
+    return _host_tokens(authority) + in_path
 
 
 @functools.lru_cache(maxsize=4096)
@@ -46,7 +46,12 @@ def _host_tokens(authority: bytes) -> list[bytes]:
 
 def domains(host: bytes) -> list[bytes]:
     """The host and its last one, two and three labels."""
-    labels = host[-100:].strip(b".").split(b".")
+    return _domains(host[-100:])
+
+
+@functools.lru_cache(maxsize=4096)
+def _domains(host: bytes) -> list[bytes]:
+    labels = host.strip(b".").split(b".")
     if labels[-1].isdigit():
         return [b".".join(labels), b"(address)"]
     return [b".".join(labels[-count:]) for count in {1, 2, 3, len(labels)} if labels[-1]]

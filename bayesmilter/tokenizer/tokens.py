@@ -5,7 +5,7 @@ a key name its family, so the ledger's keys are enough to score a lesson again.
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 import numpy as np
@@ -15,6 +15,7 @@ from xxhash import xxh3_64_digest
 Keys = NDArray[np.int64]
 
 FAMILY_MASK = 0b1111
+OPENING_MARGIN = 10  # log odds past the threshold at which the opening alone makes a message spam
 _MIXER = 0x2545F4914F6CDD1D  # odd, so that "a b" and "b a" get unrelated keys
 
 
@@ -28,6 +29,12 @@ class Family(IntEnum):
     SHOUTED = 6
     MARKS = 7
     EDGE = 8  # the opening and closing words
+    SIGN = 9  # of disguise or deceit, whatever the wording
+    SENDER = 14  # this and the next are not read from a message; reports add them
+    FINGERPRINT = 15
+
+
+Prefixed = dict[Family, Collection[bytes]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,13 +42,21 @@ class Tokens:
     keys: Keys  # sorted and distinct
     _texts: list[bytes]  # the words in reading order, then the prefixed tokens
     _all_keys: Keys  # of _texts, then of each word with the next
+    # Those of `keys` that a reader meets first, sorted. Empty unless more text follows them.
+    opening: Keys = field(default_factory=lambda: np.empty(0, np.int64))
 
     @classmethod
     def of(
-        cls, words: list[bytes], prefixed: dict[Family, Collection[bytes]], pairs: bool
+        cls,
+        words: list[bytes],
+        prefixed: Prefixed,
+        pairs: bool,
+        opening: tuple[int, Prefixed] | None = None,
     ) -> "Tokens":
+        """`opening` is the number of words in the opening, and further tokens that belong to it."""
+        opening_words, opening_prefixed = opening or (0, {})
         texts, families = words.copy(), bytes(len(words))
-        for family, tokens in prefixed.items():
+        for family, tokens in (*prefixed.items(), *opening_prefixed.items()):
             texts += tokens
             families += bytes((family,)) * len(tokens)
         keys = np.frombuffer(b"".join(map(xxh3_64_digest, texts)), ">i8").astype(np.int64)
@@ -50,7 +65,12 @@ class Tokens:
             families += bytes((Family.PAIR,)) * (len(words) - 1)
         keys &= ~FAMILY_MASK
         keys |= np.frombuffer(families, np.uint8)
-        return cls(distinct(keys), texts, keys)
+        if not 0 < opening_words < len(words):
+            return cls(distinct(keys), texts, keys)
+        # The opening's prefixed tokens end the texts, and its pairs come straight after them.
+        start = len(texts) - sum(map(len, opening_prefixed.values()))
+        own = np.concatenate((keys[:opening_words], keys[start : len(texts) + opening_words - 1]))
+        return cls(distinct(keys), texts, keys, distinct(own))
 
     def spell(self, keys: Keys) -> list[str]:
         """The text of each of `keys`, which must be among this message's."""

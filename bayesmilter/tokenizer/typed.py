@@ -2,12 +2,14 @@
 
 from bayesmilter.errors import InputError
 from bayesmilter.text import printable
+from bayesmilter.tokenizer.tokenize import VERSION
 from bayesmilter.tokenizer.tokens import FAMILY_MASK, Family, Keys, Tokens
-from bayesmilter.tokenizer.words import plain, words_of
+from bayesmilter.tokenizer.words import as_read, plain, words_of
 
 _FAMILIES = {
     b"subject": Family.SUBJECT,
     b"caps": Family.SHOUTED,
+    **dict.fromkeys((b"sign", b"boundary"), Family.SIGN),
     b"marks": Family.MARKS,
     **dict.fromkeys((b"first", b"last"), Family.EDGE),
     **dict.fromkeys((b"url", b"path"), Family.LINK),
@@ -15,9 +17,10 @@ _FAMILIES = {
 }
 
 
-def typed_token(typed: str) -> tuple[str, Keys]:
+def typed_token(typed: str, version: int = VERSION) -> tuple[str, Keys]:
     """The token as `tokens` spells it, and its one key."""
-    text = plain(typed.strip().encode(errors="replace").decode())
+    fold = plain if version == 1 else as_read
+    text = fold(typed.strip().encode(errors="replace").decode())
     prefix, colon, value = text.partition(b":")
     if colon and value:
         family = _FAMILIES.get(prefix.lower(), Family.HEADER)

@@ -10,7 +10,6 @@ from tests.support import corpora
 
 # Where we read a message otherwise on purpose.
 DIFFERENT = {
-    *("legacy/001", "legacy/005", "legacy/034"),  # UTF-7, which browsers have dropped
     *("legacy/010", "legacy/020", "legacy/022", "legacy/027"),  # an 8-bit subject that they garble
     "thirdparty/002",  # junk in base64, which they and we turn into different junk
 }

@@ -55,6 +55,12 @@ def test_scripts_without_spaces_become_character_pairs(text, pair):
         ("無料です", "iso-2022-jp"),
         ("무료 상담", "euc-kr"),
         ("免費發票", "big5"),
+        ("무료 상담 casino", "iso-2022-kr"),
+        ("똠 무료", "cp949"),
+        ("똠 무료", "ms949"),
+        ("無料です①", "cp932"),
+        ("代开发票 casino", "hz-gb-2312"),
+        ("Große Preise", "utf-7"),
     ],
 )
 def test_one_text_gives_the_same_tokens_in_any_charset_and_encoding(text, charset, encoding):
@@ -72,6 +78,16 @@ def test_one_text_gives_the_same_tokens_in_any_charset_and_encoding(text, charse
         "ｃｈｅａｐ　ｐｉｌｌｓ",
         "𝐜𝐡𝐞𝐚𝐩 𝓹𝓲𝓵𝓵𝓼",
         "cheap<br>pills",
+        "сhеар рills",
+        "СНЕАР ΡILLS",
+        "ᴄʜᴇᴀᴘ ᴘɪʟʟs",
+        "🅲🅷🅴🅰🅿 pills",
+        "c\u0336h\u0336eap\u2800pills",
+        "<bdo dir=RTL>paehc</bdo> pills",
+        "\u202epaehc\u202c pills",
+        "<style>.k{display:none}</style>che<b class=k>wiki</b>ap pills",
+        "che<font color=white>wiki</font>ap pills",
+        "che<div style=display:inline>ap</div><b style=display:block>pills</b>",
         "<style>p {color: red}</style><script>var x</script>cheap pills",
         'cheap <div style="DISPLAY: none">meeting <b>agenda</b></div>pills',
         'che<span style="font-size:0">meeting</span>ap pills',
@@ -183,4 +199,5 @@ def test_every_token_can_be_looked_up_as_it_is_spelled():
 @given(st.text("ab \n<>=é", max_size=40))
 def test_line_ends_and_a_bom_change_nothing(body):
     raw = b"Subject: s\n" + mail(body)
+    assert tokens(raw.replace(b"\n", b"\r")) == tokens(raw)
     assert tokens(b"\xef\xbb\xbf" + raw.replace(b"\n", b"\r\n")) == tokens(raw)

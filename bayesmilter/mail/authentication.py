@@ -1,0 +1,175 @@
+"""Who wrote a message, and whether our own servers vouch for that (RFC 8601). Never raises.
+
+The parser is ours because the `authres` package takes quadratic time, recurses on nested
+comments and refuses a quoted authserv-id.
+"""
+
+import functools
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from bayesmilter.addresses import canonical, domain_of
+from bayesmilter.mail.mime import Entity
+
+UNPROVEN = "?"  # before an address that nothing vouches for
+
+_MOST_HEADERS = 20
+_MOST_BYTES = 4096  # of one header; below the default limits.header_bytes, which cuts silently
+_LONGEST_ADDRESS = 320
+
+_QUOTED = r'"(?:[^"\\]|\\.)*+"?'
+_OUTSIDE_COMMENT = re.compile(rf'{_QUOTED}|[^"(;]++|.', re.DOTALL)
+_INSIDE_COMMENT = re.compile(r"\\.|[^()\\]++|.", re.DOTALL)
+_VALUE = rf'(?:{_QUOTED}|[^\s"])*+'
+_AUTHSERV_ID = re.compile(rf"\s*+({_VALUE})\s*+(?:1\s*+)?")  # 1 is the only version
+_METHOD_AND_OUTCOME = re.compile(r"\s*+([a-z0-9-]++)\s*+(?:/\s*+\d++\s*+)?=\s*+([a-z0-9-]++)")
+_PROPERTY = re.compile(rf"\s*+([\w-]++(?:\s*+\.\s*+[\w-]++)?)\s*+=\s*+({_VALUE})")
+_QUOTED_PAIR = re.compile(r"\\(.)")
+_MAILBOX_PIECE = re.compile(rf'<(?:{_QUOTED}|[^"<>])*+>|(?:{_QUOTED}|[^\s",:<])++')
+_ADDRESS = re.compile(r'(?:"[^"\\\x00-\x1f]++"|[^\s"<>@,\x00-\x1f]++)@[\w.-]++')
+
+# For each method, the properties that may name the domain that it checked, the best first.
+_CHECKED_DOMAIN = {
+    "dmarc": ("header.from",),
+    "dkim": ("header.d", "header.i"),
+    "spf": ("smtp.mailfrom",),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """In lower case, such as dkim, pass and {"header.d": "example.org"}."""
+
+    method: str
+    outcome: str
+    properties: dict[str, str]
+
+
+def trusted_results(top: Entity, authserv_ids: Collection[str]) -> list[Result]:
+    """What the hosts that the admin trusts found.
+
+    Each method is taken from the topmost header that has it. Servers add theirs at the top, so a
+    forged copy that the MTA failed to remove cannot overrule them.
+    """
+    if not authserv_ids:
+        return []
+    trusted = {name.lower() for name in authserv_ids}
+    results: list[Result] = []
+    for value in top.fields.get(b"authentication-results", [])[:_MOST_HEADERS]:
+        first, *clauses = _clauses(value)
+        if len(value) >= _MOST_BYTES:
+            del clauses[-1:]  # cut short, a stranger's domain could read as a trusted one
+        authserv_id = _AUTHSERV_ID.fullmatch(first)
+        if authserv_id and _unquoted(authserv_id[1]) in trusted:
+            settled = {result.method for result in results}
+            found = filter(None, map(_result, clauses))
+            results += [result for result in found if result.method not in settled]
+    return results
+
+
+def author_address(top: Entity) -> str:
+    """The one address in the one From header, in canonical form. Empty if there is any doubt."""
+    values = top.fields.get(b"from", [])
+    if len(values) != 1 or len(values[0]) >= _MOST_BYTES:
+        return ""
+    addresses = header_addresses(values[0])
+    return addresses[0] if len(addresses) == 1 else ""
+
+
+def header_addresses(value: bytes) -> tuple[str, ...]:
+    """The distinct addresses of a From, To or Cc, but none from a comment or a quoted name."""
+    return _addresses(value[:_MOST_BYTES])
+
+
+def vouch_for(address: str, results: list[Result]) -> bool:
+    """Whether DMARC, DKIM or SPF passed for a domain that is aligned with this address's."""
+    domain = domain_of(address)
+    if not domain or disown(results):
+        return False
+    for result in results:
+        if result.outcome == "pass" and result.method in _CHECKED_DOMAIN:
+            named = filter(None, map(result.properties.get, _CHECKED_DOMAIN[result.method]))
+            checked = next(named, domain if result.method == "dmarc" else "")
+            if _are_aligned(domain, domain_of(canonical("@" + checked))):
+                return True
+    return False
+
+
+def disown(results: list[Result]) -> bool:
+    """Whether the From domain's own DMARC policy says that the message is not from there."""
+    return any(result.method == "dmarc" and result.outcome == "fail" for result in results)
+
+
+def sender_name(top: Entity, authserv_ids: Collection[str]) -> str:
+    """What a report about this message is counted against: its From, marked if unproven.
+
+    Kept apart, reports about forgeries do not count against the sender whom they imitate.
+    """
+    address = author_address(top)
+    if not address or vouch_for(address, trusted_results(top, authserv_ids)):
+        return address
+    return UNPROVEN + address
+
+
+@functools.lru_cache(maxsize=256)  # several steps ask for the author of one message
+def _addresses(value: bytes) -> tuple[str, ...]:
+    pieces = _MAILBOX_PIECE.findall(" ".join(_clauses(value)))
+    candidates = (piece.removeprefix("<").removesuffix(">").strip() for piece in pieces)
+    found = (text for text in candidates if len(text) <= _LONGEST_ADDRESS and "@" in text)
+    return tuple(dict.fromkeys(canonical(text) for text in found if _ADDRESS.fullmatch(text)))
+
+
+def _are_aligned(one: str, other: str) -> bool:
+    """The same domain, or one below the other.
+
+    Stricter than RFC 7489's relaxed alignment, which needs the public suffix list to tell whether
+    two sibling domains have one owner. A DMARC result covers those.
+    """
+    shorter, longer = sorted((one, other), key=len)
+    return one == other or ("." in shorter and longer.endswith("." + shorter))
+
+
+def _clauses(value: bytes) -> list[str]:
+    """In lower case, without comments, and split at each semicolon that is not in quotes."""
+    text = value[:_MOST_BYTES].decode(errors="replace").replace("\n", "").lower()
+    if "(" not in text and ";" not in text:
+        return [text]
+    clauses: list[list[str]] = [[]]
+    for piece in _without_comments(text):
+        if piece == ";":
+            clauses.append([])
+        else:
+            clauses[-1].append(piece)
+    return ["".join(pieces) for pieces in clauses]
+
+
+def _without_comments(text: str) -> Iterator[str]:
+    """RFC 5322 3.2.2: comments nest, a backslash escapes, and a quote inside one is plain text."""
+    position = depth = 0
+    while found := (_INSIDE_COMMENT if depth else _OUTSIDE_COMMENT).match(text, position):
+        piece, position = found[0], found.end()
+        if piece == "(":
+            depth += 1
+        elif not depth:
+            yield piece
+        elif piece == ")":
+            depth -= 1
+            yield " "
+
+
+def _result(clause: str) -> Result | None:
+    if not (head := _METHOD_AND_OUTCOME.match(clause)):
+        return None
+    properties: dict[str, str] = {}
+    position = head.end()
+    while found := _PROPERTY.match(clause, position):
+        properties.setdefault("".join(found[1].split()), _unquoted(found[2]))
+        position = found.end()
+    return Result(head[1], head[2], properties)
+
+
+def _unquoted(value: str) -> str:
+    if len(value) >= 2 and value[0] == value[-1] == '"':
+        return _QUOTED_PAIR.sub(r"\1", value[1:-1])
+    return value

@@ -1,0 +1,126 @@
+"""The parts of a message that a mail program shows, and their text within one budget."""
+
+import re
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from bayesmilter.mail.excerpts import excerpt
+from bayesmilter.mail.mime import Entity
+
+
+class Kind(Enum):
+    PLAIN = auto()
+    HTML = auto()  # also SVG
+    CALENDAR = auto()
+    MESSAGE = auto()  # an attached message's own header
+
+
+_KIND_OF_TYPE = {
+    **dict.fromkeys(("text/html", "application/xhtml+xml", "image/svg+xml"), Kind.HTML),
+    **dict.fromkeys(("text/calendar", "text/x-vcalendar", "application/ics"), Kind.CALENDAR),
+}
+# An attachment opens by its name, whatever type it claims.
+_KIND_OF_EXTENSION = {
+    **dict.fromkeys(("htm", "html", "shtm", "shtml", "xht", "xhtml", "svg", "hta"), Kind.HTML),
+    **dict.fromkeys(("ics", "vcs"), Kind.CALENDAR),
+    "txt": Kind.PLAIN,
+}
+_META_CHARSET = re.compile(rb"""(?i)<meta\s[^<>]{0,200}?charset\s*+=[\s"']*+([\w-]{1,40})""")
+_META_BYTES = 4096
+
+
+@dataclass(slots=True)
+class Shown:
+    body: list[tuple[Entity, Kind]] = field(default_factory=list)
+    attached: list[tuple[Entity, Kind]] = field(default_factory=list)
+    files: list[Entity] = field(default_factory=list)  # pictures and all else that is not text
+    passed_over: list[Entity] = field(default_factory=list)  # plain alternatives to what is shown
+
+
+def shown_parts(top: Entity) -> Shown:
+    shown = Shown()
+    pending = [(top, False)]
+    while pending:
+        entity, is_attached = pending.pop()
+        if entity.is_message and entity is not top:
+            shown.attached.append((entity, Kind.MESSAGE))
+        if _is_container(entity):
+            children = _shown_children(entity, shown)
+            is_attached = is_attached or entity.holds_message
+            pending += [(child, is_attached) for child in reversed(children)]
+        elif not (kind := _kind(entity)):
+            shown.files.append(entity)
+        elif not entity.is_blank:
+            disposition = entity.field(b"content-disposition").lower()
+            is_attached = is_attached or disposition.startswith(b"attachment")
+            (shown.attached if is_attached else shown.body).append((entity, kind))
+    return shown
+
+
+def text_of(entity: Entity, kind: Kind, most_bytes: int) -> str:
+    """Of a part that is too long, the start and the end."""
+    content = entity.content(most_base64_runs=most_bytes // 4)
+    charset = entity.charset
+    if (
+        not charset
+        and kind is Kind.HTML
+        and (meta := _META_CHARSET.search(content, 0, _META_BYTES))
+    ):
+        # A label that could be read as ASCII is not truly UTF-16.
+        charset = "" if meta[1].lower().startswith(b"utf-16") else meta[1].decode()
+    return entity.decode(excerpt(content, most_bytes), charset)
+
+
+def _is_container(entity: Entity) -> bool:
+    if not entity.children or entity.media_type.startswith(("multipart/", "message/")):
+        return bool(entity.children)
+    # It is named .eml, which does not make it a message.
+    return entity.media_type != "text/html" and bool(entity.children[0].fields)
+
+
+def _kind(entity: Entity) -> Kind | None:
+    if kind := _KIND_OF_TYPE.get(entity.media_type):
+        return kind
+    if name := entity.filename:
+        _, dot, extension = name.lower().rstrip(". ").rpartition(".")
+        if dot and (kind := _KIND_OF_EXTENSION.get(extension)):
+            return kind
+    return Kind.PLAIN if entity.media_type.startswith("text/") else None
+
+
+def _shown_children(entity: Entity, shown: Shown) -> list[Entity]:
+    children = entity.children
+    if entity.media_type == "multipart/alternative":
+        # The last and richest (RFC 2046 5.1.4). An invitation or a file is shown beside it.
+        best = max(reversed(children), key=_richness)
+        shown.passed_over += [x for x in children if x is not best and x.media_type == "text/plain"]
+        return [x for x in children if x is best or _is_shown_beside(x)]
+    if entity.media_type == "multipart/related":
+        # The others are there for the root to use (RFC 2387), so their text is not shown.
+        start = entity.parameters.get(b"start")
+        root = next((x for x in children if x.field(b"content-id").strip() == start), children[0])
+        if _richness(root) == _HTML:
+            return [x for x in children if x is root or _is_shown_beside(x)]
+    return children
+
+
+def _is_shown_beside(entity: Entity) -> bool:
+    if entity.media_type.startswith("multipart/"):
+        return False
+    return _kind(entity) in (None, Kind.CALENDAR) or bool(entity.filename)
+
+
+_NOTHING, _OTHER_TEXT, _PLAIN, _HTML = range(4)
+
+
+def _richness(entity: Entity) -> int:
+    """Of the richest text within it."""
+    richest, pending = _NOTHING, [entity]
+    while pending and richest < _HTML:
+        part = pending.pop()
+        if part.media_type.startswith("multipart/"):
+            pending += part.children
+        elif part.media_type.startswith("text/") and not part.is_blank:
+            known = {"text/html": _HTML, "text/plain": _PLAIN}
+            richest = max(richest, known.get(part.media_type, _OTHER_TEXT))
+    return richest

@@ -1,0 +1,63 @@
+"""Letters that look like a to z, in either case.
+
+From the confusables of Unicode Technical Standard 39 (copyright Unicode, Inc., under the Unicode
+licence), with the small capitals, the boxed letters and a few Greek letters added. The table is
+ours, and frozen, because one that changed with a library would change the tokens.
+"""
+
+OF_OTHER_SCRIPTS = {
+    "a": "ΑαАаᎪᗅꓮꭺ",
+    "b": "ΒВЬвьᏏᏴᏼᑲᖯᗷꓐꮟ",
+    "c": "СсᏟⲤⲥꓚꮯ",
+    "d": "ԁᎠᏧᑯᗞᗪꓒꓓꭰ",
+    "e": "ΕεЕеєҽԑᎬⲉꓰꭼꮛ",
+    "f": "Ϝғքᖴꓝ",
+    "g": "ԌԍցᏀᏳᏻꓖꮐ",
+    "h": "ΗНнһհᎻᏂᕼⲎꓧꮋ",
+    "i": "ΙιІіӀӏᎥⲒꙇꭵ",
+    "j": "ͿϳЈјᎫᒍꓙꭻ",
+    "k": "ΚκКкᏦⲔⲕꓗꮶ",
+    "l": "ᏞᒪⳐⳑꓡꓲꮮ",
+    "m": "ΜϺМмᎷᗰⲘꓟꮇ",
+    "n": "ΝηπпոռᴨⲚꓠ",
+    "o": "ΟοσОоՕօⲞⲟꓳ",
+    "p": "ΡρРрᏢᑭᴩⲢⲣꓑꮲ",
+    "q": "ԛգզ",
+    "r": "гᎡᏒᖇᴦⲅꓣꭱꮁꮢ",
+    "s": "ЅѕՏᏕᏚꓢꮪ",
+    "t": "ΤτТтᎢⲦꓔꭲ",
+    "u": "υՍսᑌꓴ",
+    "v": "νѴѵᏙᐯꓦꮩ",
+    "w": "ωѡԜԝաᎳᏔꓪꮃ",
+    "x": "ΧχХхᕁᕽⲬꓫ",
+    "y": "ΥγУуҮүᎩᎽⲨꓬ",
+    "z": "ΖᏃꓜꮓ",
+}
+OF_LATIN = {
+    "a": "ɑᴀ🅐🅰",
+    "b": "ʙꞴ🅑🅱",
+    "c": "ᴄ🅒🅲",
+    "d": "ᴅ🅓🅳",
+    "e": "ɛᴇꞓꬲ🅔🅴",
+    "f": "ẝꜰꞘꞙꬵ🅕🅵",
+    "g": "ɡɢᶃ🅖🅶",
+    "h": "ʜ🅗🅷",
+    "i": "ɩɪ🅘🅸",
+    "j": "ᴊꞲ🅙🅹",
+    "k": "ᴋ🅚🅺",
+    "l": "ʟ🅛🅻",
+    "m": "ʍᴍ🅜🅼",
+    "n": "ɴ🅝🅽",
+    "o": "ᴏᴑꬽ🅞🅾",
+    "p": "ᴘ🅟🅿",
+    "q": "ꞯ🅠🆀",
+    "r": "ʀꭇꭈ🅡🆁",
+    "s": "ꜱ🅢🆂",
+    "t": "ᴛ🅣🆃",
+    "u": "ʋᴜꞟꭎꭒ🅤🆄",
+    "v": "ᴠ🅥🆅",
+    "w": "ɯᴡ🅦🆆",
+    "x": "Ꭓ🅧🆇",
+    "y": "ɣʏᶌỿꭚ🅨🆈",
+    "z": "ᴢ🅩🆉",
+}

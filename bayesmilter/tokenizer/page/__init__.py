@@ -1,0 +1,1 @@
+"""HTML to what its reader sees. Imported on first use: much mail has no HTML."""

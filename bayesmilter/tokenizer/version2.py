@@ -1,0 +1,140 @@
+"""Tokenizer 2: what the reader sees gives the words, and the gap to the source gives signs.
+
+Once released it is frozen, like tokenizer 1. No change before that without cross-validation.
+"""
+
+import functools
+import re
+from itertools import chain
+from urllib.parse import unquote
+
+from bayesmilter.config.settings import Settings
+from bayesmilter.mail.authentication import trusted_results
+from bayesmilter.mail.message import Message
+from bayesmilter.tokenizer.headers import header_tokens
+from bayesmilter.tokenizer.links import url_tokens
+from bayesmilter.tokenizer.redirects import hops
+from bayesmilter.tokenizer.signs import sign_tokens
+from bayesmilter.tokenizer.tokens import Family, Prefixed, Tokens
+from bayesmilter.tokenizer.version1 import part_tokens, textbook_tokens
+from bayesmilter.tokenizer.view import View, view_of
+from bayesmilter.tokenizer.words import (
+    as_read,
+    distinct_shouted_words,
+    punctuation,
+    without_blanks,
+    words_of,
+)
+
+_CHARACTERS_A_WORD = 20  # text beyond limits.words times this is not even normalised
+_MOST_SUBJECT_WORDS = 100
+_FIRST_WORDS, _LAST_WORDS = 6, 10
+_LEAST_OPENING_WORDS, _OPENING_WORDS = 8, 100
+_OPENING_LINKS = 3
+_LINK_CHARACTER = r"""[^\x00-\x20"'<>)\]\x7f-\U0010ffff]"""  # Chinese puts no space after a link
+_WRITTEN_LINK = re.compile(f"://({_LINK_CHARACTER}{{1,2000}}+)")
+_LONGEST_CACHED_LINK = 200
+_LONGEST_URL, _LONGEST_FOREIGN_URL = 500, 120
+# The parser supplies these where they are missing, and each table has them all.
+_IMPLIED_TAGS = frozenset(("html", "head", "body", "tbody", "tr", "td"))
+
+
+def tokenize(message: Message, settings: Settings) -> Tokens:
+    most_words = settings.limits.words
+    if settings.tokenizer.features == "textbook":
+        return textbook_tokens(message, most_words)
+    view = view_of(message, settings.limits)
+    texts, written_links = _texts_and_links(view.body + view.attached, most_words)
+    subject = as_read(message.subject)
+    subject_words = words_of(subject)[:_MOST_SUBJECT_WORDS]
+    part_words = [words_of(text) for text in texts]
+    body_words = sum(map(len, part_words[: len(view.body)]))
+    words = list(chain(subject_words, *part_words))[:most_words]
+    opening_words = len(subject_words) + _opening_length(part_words)
+
+    targets = [target for target, _ in view.links] + written_links + view.addresses
+    links = _tokens_of_each(list(dict.fromkeys(targets))[:most_words])
+    text = b"\n".join(texts)
+    shouted = distinct_shouted_words(text)[:most_words]
+    early = set(words[:opening_words]) if shouted else set()
+    first_words = words[:_FIRST_WORDS] + words[len(subject_words) :][:_FIRST_WORDS]
+    in_opening: Prefixed = {
+        Family.SUBJECT: [b"subject:" + word for word in subject_words],
+        Family.HEADER: _header_tokens(message, settings),
+        Family.LINK: set(chain(*links[:_OPENING_LINKS])),
+        Family.SHOUTED: [b"caps:" + word for word in shouted if word.lower() in early],
+        Family.EDGE: [b"first:" + word for word in first_words],
+        Family.SIGN: sign_tokens(message, view, body_words, has_links=bool(links)),
+        Family.STRUCTURE: _structure_tokens(view)[:most_words],
+    }
+    others: Prefixed = {
+        Family.LINK: set(chain(*links[_OPENING_LINKS:])),
+        Family.SHOUTED: [b"caps:" + word for word in shouted],
+        Family.MARKS: [b"marks:" + run for run in punctuation(subject + b" " + text)],
+        Family.EDGE: [b"last:" + word for word in words[-_LAST_WORDS:]],
+        Family.STRUCTURE: [b"size:%d" % (1 << len(words).bit_length())],
+    }
+    has_pairs = settings.tokenizer.features == "full"
+    return Tokens.of(words, others, has_pairs, opening=(opening_words, in_opening))
+
+
+def _texts_and_links(parts: list[str], most_words: int) -> tuple[list[bytes], list[str]]:
+    """A link that is written out leaves the text, so that it does not vote as words too."""
+    texts, links = [], []
+    room = most_words * _CHARACTERS_A_WORD
+    for part in parts:
+        if len(part) > room:  # blanks use up none of the budget
+            part = without_blanks(part)[:room]
+        room -= len(part)
+        pieces = _WRITTEN_LINK.split(part)
+        links += ["//" + link for link in pieces[1::2]]
+        texts.append(as_read(" ".join(pieces[0::2])))
+    return texts, links
+
+
+def _opening_length(part_words: list[list[bytes]]) -> int:
+    """In words. It ends early with a short part, as padding may be the next."""
+    length = 0
+    for words in part_words:
+        length += len(words)
+        if length >= _LEAST_OPENING_WORDS:
+            break
+    return min(length, _OPENING_WORDS)
+
+
+def _header_tokens(message: Message, settings: Settings) -> list[bytes]:
+    top = message.entities[0]
+    results = trusted_results(top, settings.tokenizer.authserv_ids)
+    return header_tokens(top, message.charset, as_read) + [
+        f"auth:{result.method[:12]}={result.outcome[:12]}".encode() for result in results
+    ]
+
+
+def _link_tokens(link: str) -> list[bytes]:
+    """A wrapper counts beside its target, or a spammer could hide his site behind a query."""
+    route = hops(link)
+    tokens = [b"url:(redirect)"] if len(route) > 1 else []
+    for hop in route:
+        url = hop.partition("?")[0].partition("#")[0][:_LONGEST_URL]
+        url = unquote(url) if "%" in url.partition("/")[0] else url  # a host spelled in escapes
+        tokens += url_tokens(url.encode() if url.isascii() else as_read(url[:_LONGEST_FOREIGN_URL]))
+    return tokens
+
+
+_cached_link_tokens = functools.lru_cache(maxsize=4096)(_link_tokens)  # footers and logos recur
+
+
+def _tokens_of_each(links: list[str]) -> list[list[bytes]]:
+    """Of those that are web links."""
+    read = (
+        _cached_link_tokens(x) if len(x) <= _LONGEST_CACHED_LINK else _link_tokens(x) for x in links
+    )
+    return [tokens for tokens in read if tokens]
+
+
+def _structure_tokens(view: View) -> list[bytes]:
+    """Not of the multiparts, which show nothing and which a spammer may add at will."""
+    tokens = [token for entity in view.parts for token in part_tokens(entity)]
+    return tokens + [
+        b"tag:" + tag[:20].lower().encode() for tag in sorted(view.tags - _IMPLIED_TAGS)
+    ]
