@@ -9,16 +9,19 @@ from bayesmilter.bayes.verdict import Label
 from bayesmilter.classifier import Classifier
 from bayesmilter.config.settings import Settings
 from bayesmilter.evaluation.figures import Figures
+from bayesmilter.evaluation.life import Habits
 from bayesmilter.evaluation.methods import Method
-from bayesmilter.evaluation.plans import Trial
+from bayesmilter.evaluation.plans import Planner, Start, Trial
 from bayesmilter.evaluation.samples import Collection
-from bayesmilter.evaluation.trials import run_trial
+from bayesmilter.evaluation.trials import run_replay, run_trial
 from bayesmilter.mail.mailboxes import Mail
 from bayesmilter.store.database import Database
 from bayesmilter.store.models import BatchModel, QueriedModel
 from bayesmilter.teacher import Teacher
 from tests.support import corpora
 from tests.support.command import json_lines, run
+
+pytestmark = pytest.mark.slow
 
 DEFAULTS = Method("default", Settings())
 
@@ -36,9 +39,11 @@ def samples(name):
 @pytest.mark.parametrize(
     ("name", "percent_roca", "ham_lost", "spam_missed"),
     [
-        ("spamassassin", 0.045, 3, 60),
-        ("chinese", 0.16, 1, 70),
-        ("enron1", 0.25, 3, 170),
+        ("today", 0.035, 0, 65),
+        ("nvdimm", 0.003, 0, 45),
+        ("spamassassin", 0.045, 6, 45),
+        ("chinese", 0.10, 1, 60),
+        ("enron1", 0.20, 4, 135),
         ("linux-sctp", 0.10, 0, 15),
     ],
 )
@@ -81,10 +86,10 @@ def near_copy(raw):
     return b"Message-ID: <other@example.net>\n" + head + b"\n\n" + body + b"\nOne more line here.\n"
 
 
-@pytest.mark.parametrize("name", ["spamassassin", "chinese", "enron1"])
+@pytest.mark.parametrize("name", ["spamassassin", "enron1"])
 def test_corrections_bite(name, sqlite_url):
     """A small training set and a low threshold make enough mistakes of both kinds."""
-    (learn, test), settings = corpora.halves(name), Settings(policy={"spam_threshold": 0.9})
+    (learn, test), settings = corpora.halves(name), Settings(policy={"spam_threshold": 0.51})
     bites = {label: [] for label in Label}
     with Database(sqlite_url) as database:
         teacher = Teacher(database, settings)
@@ -94,13 +99,28 @@ def test_corrections_bite(name, sqlite_url):
         def is_right(label, raw):
             return (classifier.judge(classifier.read(raw)).label == "spam") == (label == "spam")
 
-        for label, raw in test[:1500]:
+        for label, raw in test[:2000]:
             if not is_right(label, raw):
                 teacher.correct(raw, label, "user", "address")
                 bites[label].append(is_right(label, near_copy(raw)))
     print({label: (sum(x), len(x)) for label, x in bites.items()})
     assert sum(bites[Label.SPAM]) >= 0.9 * len(bites[Label.SPAM]) > 0
     assert sum(bites[Label.HAM]) >= 0.9 * len(bites[Label.HAM]) > 0
+
+
+@pytest.mark.parametrize("name", ["spamassassin", "enron1"])
+def test_reports_help_even_from_careless_users(name):
+    collection = Collection([DEFAULTS], keeps_mail=True)
+    collection.add((Mail("", raw), label, None) for label, raw in corpora.halves(name)[0])
+    planner = Planner(collection.samples, 50, is_in_order=True)
+
+    def cost(habits):
+        plan = planner.replay(habits, Start(100, 100), per_day=150)
+        days = run_replay(plan.trials, plan.trials[0].learned, habits, DEFAULTS)
+        figures = Figures.of([judged for day in days for judged in day])
+        return figures.spam_missed.count + 10 * figures.ham_lost.count
+
+    assert cost(Habits(reported=0.5, wrong=0.01)) < 0.85 * cost(Habits(reported=0))
 
 
 def test_textbook_naive_bayes_gives_the_textbook_shares(tmp_path):

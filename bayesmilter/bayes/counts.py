@@ -11,6 +11,8 @@ from bayesmilter.tokenizer.tokens import Keys
 
 Counts = NDArray[np.int32]  # one row a token: spam, ham
 
+NO_KEYS: Keys = np.empty(0, np.int64)
+
 _MOST_RECENT = 50_000
 _STEPS_IN_A_BUCKET = 3  # enough for nine keys in ten
 
@@ -21,6 +23,17 @@ class Totals:
     ham: int = 0
     spam_lessons: int = 0  # messages taught, whatever their weight
     ham_lessons: int = 0
+    # How many lessons the smaller class had when all were last weighed. None: they all are.
+    weighed_lessons: int | None = None
+    has_first_weights: bool = False  # as release 1.0.0 left them
+    token_version: int = 0  # of a stored model
+
+    def why_unready(self, min_lessons: int) -> str:
+        """The reason why this model may give no verdict, or else empty."""
+        if min(self.spam_lessons, self.ham_lessons) < min_lessons:
+            return "untrained"
+        is_weighed = self.weighed_lessons is None or self.weighed_lessons >= min_lessons
+        return "" if is_weighed else "unweighed"
 
     def plus(self, label: Label, weight: int, lessons: int) -> "Totals":
         if label == Label.SPAM:
@@ -35,7 +48,7 @@ def counts_of(label: Label, weight: int) -> Counts:
 
 class Model(Protocol):
     def look_up(self, keys: Keys) -> tuple[Counts, Totals]:
-        """`keys` are sorted. Raises StoreError if the counts cannot be had."""
+        """`keys` are distinct. The counts are the caller's to change. Raises StoreError."""
 
 
 def is_unseen(counts: Counts) -> NDArray[np.bool_]:
@@ -52,7 +65,7 @@ class _Run:
 
     @property
     def counts(self) -> Counts:
-        return self.pairs.view(np.int32).reshape(-1, 2)
+        return _as_counts(self.pairs)
 
     def places(self, keys: Keys) -> NDArray[np.intp]:
         return self.keys.searchsorted(keys)
@@ -63,23 +76,42 @@ class _Run:
         places = self.places(keys)
         return places, self.keys.take(places, mode="clip") == keys
 
+    def pairs_of(self, keys: Keys) -> Keys:
+        """Zero for the keys that are not here."""
+        if not len(self.keys):
+            return np.zeros(len(keys), np.int64)
+        places, found = self.find(keys)
+        pairs: Keys = self.pairs.take(places, mode="clip") * found
+        return pairs
+
+    def look_up(self, keys: Keys) -> Counts:
+        return _as_counts(self.pairs_of(keys))
+
     def joined(self, keys: Keys, pairs: Keys) -> tuple[Keys, Keys]:
         places = self.keys.searchsorted(keys)
         return np.insert(self.keys, places, keys), np.insert(self.pairs, places, pairs)
 
 
-class _IndexedRun(_Run):
+class IndexedRun(_Run):
     """Keys are hashes, so their top bits say nearly where they are; bisecting misses the cache."""
 
-    def __init__(self, keys: Keys | None = None, pairs: Keys | None = None) -> None:
+    def __init__(
+        self,
+        keys: Keys | None = None,
+        pairs: Keys | None = None,
+        starts: NDArray[np.int32] | None = None,
+    ) -> None:
+        """`starts` are those of another run of the same keys."""
         super().__init__(keys, pairs)
         bits = max(len(self.keys).bit_length() - 1, 1)
         self._shift, self._middle = 64 - bits, 1 << (bits - 1)
-        sizes = np.bincount(self._buckets(self.keys) + 1, minlength=1 << bits)
-        self._starts = sizes.cumsum(dtype=np.int32)
+        if starts is None:
+            sizes = np.bincount(self._buckets(self.keys) + 1, minlength=1 << bits)
+            starts = sizes.cumsum(dtype=np.int32)
+        self.starts = starts  # the place of each bucket's first key
 
     def places(self, keys: Keys) -> NDArray[np.intp]:
-        places = self._starts.take(self._buckets(keys)).astype(np.intp)
+        places = self.starts.take(self._buckets(keys)).astype(np.intp)
         for _ in range(_STEPS_IN_A_BUCKET):
             places += self.keys.take(places, mode="clip") < keys
         (behind,) = (self.keys.take(places, mode="clip") < keys).nonzero()
@@ -96,17 +128,21 @@ class CountTable:
     def __init__(
         self, keys: Keys | None = None, counts: Counts | None = None, totals: Totals | None = None
     ) -> None:
-        self._main = _IndexedRun(keys, None if counts is None else _as_pairs(counts))
+        self._main = IndexedRun(keys, None if counts is None else _as_pairs(counts))
         self._recent = _Run()
         self.totals = totals or Totals()
 
     def look_up(self, keys: Keys) -> tuple[Counts, Totals]:
-        pairs = np.zeros(len(keys), np.int64)
-        for run in (self._main, self._recent):
-            if len(run.keys):
-                places, found = run.find(keys)
-                pairs |= run.pairs.take(places, mode="clip") * found
-        return pairs.view(np.int32).reshape(-1, 2), self.totals
+        if not len(self._main.keys):
+            return self._recent.look_up(keys), self.totals
+        pairs = self._main.pairs_of(keys)
+        if len(self._recent.keys):
+            pairs |= self._recent.pairs_of(keys)  # a key is in one run at most
+        return _as_counts(pairs), self.totals
+
+    @property
+    def size(self) -> int:
+        return len(self._main.keys) + len(self._recent.keys)
 
     def count(self, keys: Keys, label: Label, weight: int, lessons: int = 1) -> None:
         if weight:
@@ -128,14 +164,24 @@ class CountTable:
 
     def rows(self) -> tuple[Keys, Counts]:
         """Every token with a count, in key order."""
+        run = self.as_one_run()
+        return run.keys, run.counts
+
+    def as_one_run(self) -> IndexedRun:
         self._merge()
-        return self._main.keys, self._main.counts
+        return self._main
 
     def _merge(self) -> None:
+        if not len(self._recent.keys) and self._main.pairs.all():
+            return
         keys, pairs = self._main.joined(self._recent.keys, self._recent.pairs)
         if not pairs.all():
             keys, pairs = keys[pairs != 0], pairs[pairs != 0]
-        self._main, self._recent = _IndexedRun(keys, pairs), _Run()
+        self._main, self._recent = IndexedRun(keys, pairs), _Run()
+
+
+def _as_counts(pairs: Keys) -> Counts:
+    return pairs.view(np.int32).reshape(-1, 2)
 
 
 def _as_pairs(counts: Counts) -> Keys:

@@ -1,5 +1,6 @@
 """P(W|class) from a count out of a total."""
 
+import math
 from typing import TypeVar
 
 import numpy as np
@@ -10,6 +11,9 @@ from bayesmilter.config.scoring import Scoring
 
 Floats = NDArray[np.float64]
 _Count = TypeVar("_Count", float, Floats)
+
+_LOPSIDED = 1.5  # spam lessons for each ham lesson
+_GUARD = 0.55  # at 20:1, less loses ham and more misses most spam
 
 
 def mle(count: _Count, total: int) -> _Count:
@@ -42,14 +46,25 @@ def likelihoods(counts: Counts, totals: Totals, scoring: Scoring) -> tuple[Float
     return estimate(spam, totals.spam), estimate(ham, totals.ham)
 
 
+def spam_total(totals: Totals) -> int:
+    """What the smoothed estimator divides spam counts by.
+
+    Where ham is scarce, many words have been seen only in spam by chance. Raising the total
+    weakens all evidence of spam alike, so the store misses spam rather than losing ham.
+    """
+    excess = totals.spam_lessons / (_LOPSIDED * max(totals.ham_lessons, 1))
+    if excess <= 1 or totals.has_first_weights:
+        return totals.spam
+    return round(totals.spam * (1 + _GUARD * math.log(excess)))
+
+
 def _smoothed(spam: Floats, ham: Floats, totals: Totals, scoring: Scoring) -> tuple[Floats, Floats]:
     """The pull is shared out so that a token with no counts comes to `unseen`."""
     pull = 2 * scoring.smoothing / max(totals.spam + totals.ham, 1)
-    in_spam = mle(spam, totals.spam) + pull * scoring.unseen
+    in_spam = mle(spam, spam_total(totals)) + pull * scoring.unseen
     in_ham = mle(ham, totals.ham) + pull * (1 - scoring.unseen)
-    if 0 < totals.ham_lessons < totals.spam_lessons:
-        # A word may be missing from a small sample of ham by chance. The doubt weakens evidence
-        # of spam, and never turns it into evidence of ham.
+    if totals.has_first_weights and 0 < totals.ham_lessons < totals.spam_lessons:
+        # Release 1.0.0's guard for a lopsided store. Its weights were chosen with it.
         doubt = 1 / totals.ham_lessons - 1 / totals.spam_lessons
         in_ham = np.maximum(in_ham, np.minimum(in_ham + doubt, in_spam))
     return in_spam, in_ham

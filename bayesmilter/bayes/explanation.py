@@ -13,6 +13,8 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
         "probability": verdict.probability,
         "log_odds": verdict.log_odds,
         **({"reason": verdict.reason} if verdict.reason else {}),
+        "decided_by": verdict.decided_by,
+        **({"detail": verdict.detail} if verdict.detail else {}),
     }
 
 

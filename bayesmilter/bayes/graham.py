@@ -9,12 +9,10 @@ from bayesmilter.bayes.counts import Counts, Totals, is_unseen
 from bayesmilter.bayes.estimators import Floats, likelihoods
 from bayesmilter.bayes.verdict import log_odds_of
 from bayesmilter.config.scoring import Scoring
-from bayesmilter.tokenizer.tokens import FAMILY_MASK, Family, Keys
+from bayesmilter.tokenizer.tokens import FAMILY_MASK, Keys
 
 _NEVER = 1e-30  # stands for a likelihood of zero, and keeps one-sided tokens in order of count
 _DECISIVE = math.log(3)  # the family limit makes room only for tokens with odds of 3 to 1
-_PLACE_MASK = (1 << 24) - 1
-_FAMILIES = [family.value for family in Family]
 
 
 def token_log_odds(counts: Counts, totals: Totals, scoring: Scoring) -> Floats:
@@ -40,33 +38,35 @@ def votes(
     """The places of the tokens that vote, most decisive first, and the log odds of each."""
     log_odds = token_log_odds(counts, totals, scoring)
     strength = np.abs(log_odds)
-    ranked = _strongest_first(strength)
+    ranked = _candidates(strength, scoring.clues)
     if scoring.family_limit:
-        decisive = keys.take(ranked[: np.count_nonzero(strength >= _DECISIVE)])
-        families = (decisive & FAMILY_MASK).astype(np.uint8).tobytes()
+        decisive = ranked[: np.count_nonzero(strength >= _DECISIVE)]
+        families = (keys.take(decisive) & FAMILY_MASK).tolist()
         chosen = ranked.take(_share_out(families, len(keys), scoring.family_limit, scoring.clues))
     else:
         chosen = ranked[: scoring.clues]
     return chosen, floored(log_odds.take(chosen), scoring)
 
 
-def _strongest_first(strength: Floats) -> NDArray[np.intp]:
-    """A stable argsort, in a quarter of the time: a positive float's bits sort as it does."""
-    packed = (~strength.view(np.int64) & ~_PLACE_MASK) | np.arange(len(strength))
-    packed.sort()
-    return packed & _PLACE_MASK
+def _candidates(strength: Floats, clues: int) -> NDArray[np.intp]:
+    """The places of the tokens that may vote, strongest first, and equals in key order."""
+    (places,) = (strength >= _DECISIVE).nonzero()  # usually enough, and far fewer to sort
+    if len(places) < clues:
+        places = np.arange(len(strength))
+    return places.take((-strength.take(places)).argsort(kind="stable"))
 
 
-def _share_out(families: bytes, tokens: int, limit: int, clues: int) -> list[int]:
-    """The ranks that vote: each family's first few, then the best of those that had to wait."""
-    ranks = []
-    for family in _FAMILIES:
-        rank = -1
-        for _ in range(limit):
-            if (rank := families.find(family, rank + 1)) < 0:
-                break
+def _share_out(families: list[int], tokens: int, limit: int, clues: int) -> list[int]:
+    """The ranks that vote: each family's first few, then the best of those that had to wait.
+
+    `families` holds the family of each decisive token, in order of rank.
+    """
+    ranks, room = [], [limit] * (FAMILY_MASK + 1)
+    for rank, family in enumerate(families):
+        if room[family]:
+            room[family] -= 1
             ranks.append(rank)
-    if len(ranks) < clues:
-        waiting = [rank for rank in range(min(clues, tokens)) if rank not in ranks]
-        ranks += waiting[: clues - len(ranks)]
-    return sorted(ranks)[:clues]
+            if len(ranks) == clues:
+                return ranks
+    waiting = [rank for rank in range(min(clues, tokens)) if rank not in ranks]
+    return sorted(ranks + waiting[: clues - len(ranks)])

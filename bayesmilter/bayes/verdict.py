@@ -22,11 +22,21 @@ class Clue:
 
 
 @dataclass(frozen=True, slots=True)
+class PersonalClue(Clue):
+    """For a user with a personal model: how much of `spam` and `ham` is their own."""
+
+    personal_spam: int
+    personal_ham: int
+
+
+@dataclass(frozen=True, slots=True)
 class Verdict:
     label: Literal["spam", "ham", "unsure"]
     log_odds: float = 0.0
     clues: tuple[Clue, ...] = ()
-    reason: str = ""  # why the score did not decide: untrained, store-unavailable, error, gtube
+    reason: str = ""  # why there is no score: untrained, unweighed, store-unavailable, error, gtube
+    decided_by: str = "tokens"  # or what came before them, such as a rule
+    detail: str = ""  # which rule, say
 
     @property
     def probability(self) -> float:

@@ -1,40 +1,59 @@
-"""How many times a lesson is counted."""
+"""How many times a lesson is counted: once for each pass in which the model still needs it."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from bayesmilter.bayes.counts import CountTable, Model, Totals, counts_of
+from bayesmilter.bayes.counts import Counts, CountTable, Model, Totals, counts_of
 from bayesmilter.bayes.score import score
-from bayesmilter.bayes.verdict import Label, log_odds_of
+from bayesmilter.bayes.verdict import Label
+from bayesmilter.config.scoring import Training
 from bayesmilter.config.settings import Settings
 from bayesmilter.tokenizer.tokens import Keys
 
-_BITE = 18.0  # log odds past the threshold: room for a near copy to lose two of its clues
+# A small store could reach a wide margin only by learning its lessons by heart. A large one gains
+# by it, so the margin widens by a quarter between these numbers of lessons.
+_SMALL_STORE, _LARGE_STORE = 500, 3000
+_WIDENING = 0.25
+_MOST_SHARE_OF_A_CORRECTION = 0.05  # of its class's total
 
 
 @dataclass(frozen=True, slots=True)
 class Example:
     identity: str
     label: Label
-    fixed_weight: int | None = None  # a correction keeps the weight that made it bite
+    is_correction: bool = False
 
 
 E = TypeVar("E", bound=Example)
 
 
+def margin_for(lessons: int, training: Training) -> float:
+    """The log odds by which a model of this size must have a lesson right to do without it."""
+    if training.margin is None:
+        return math.inf
+    size = min(max(lessons, _SMALL_STORE), _LARGE_STORE)
+    growth = math.log(size / _SMALL_STORE) / math.log(_LARGE_STORE / _SMALL_STORE)
+    return training.margin * (1 + _WIDENING * growth)
+
+
 def correction_weight(keys: Keys, label: Label, model: Model, settings: Settings) -> int:
-    """At least 1, and as much more as it takes to get the message clearly right."""
-    counts, totals = model.look_up(keys)
-    if min(totals.spam_lessons, totals.ham_lessons) < settings.scoring.min_lessons:
+    """What a correction counts until the ledger is next weighed: from 1 to the number of passes.
+
+    No more, because until then no other lesson can make up for the harm of a heavy one.
+    """
+    counts, stored = model.look_up(keys)
+    if stored.why_unready(settings.scoring.min_lessons):
         return 1  # an untrained model's mistakes say nothing about the message
-    threshold = log_odds_of(settings.policy.spam_threshold)
-    for weight in range(1, settings.training.max_weight):
-        taught = counts + counts_of(label, weight), totals.plus(label, weight, 1)
-        above = score(keys, *taught, settings.scoring).log_odds - threshold
-        if (above if label == Label.SPAM else -above) >= _BITE:
+    training, totals = settings.training, Totals(stored.spam, stored.ham)
+    margin = margin_for(stored.spam_lessons + stored.ham_lessons, training)
+    most = min(_most_weight(False, training), training.max_weight, _fair_weight(label, totals))
+    for weight in range(1, most):
+        taught = counts + counts_of(label, weight), totals.plus(label, weight, 0)
+        if _lead(keys, label, *taught, settings) >= margin:
             return weight
-    return settings.training.max_weight
+    return most
 
 
 def replay(
@@ -46,23 +65,44 @@ def replay(
 
     `with_keys` fetches tokens as they are needed, so that they are never all in memory.
     """
-    training, ordered = settings.training, _interleaved(examples)
-    spam = sum(example.label == Label.SPAM for example in examples)
-    table = CountTable(totals=Totals(spam_lessons=spam, ham_lessons=len(examples) - spam))
+    training, table = settings.training, CountTable()
+    margin, waiting = margin_for(len(examples), training), _interleaved(examples)
     weights: dict[E, int] = {}
-    for _ in range(1 if training.margin is None else training.passes):
-        for example, keys in with_keys(ordered):
-            if example.fixed_weight is not None:
-                weight = min(example.fixed_weight, training.max_weight)
-            elif training.margin is None:
-                weight = 1
-            else:
-                log_odds = score(keys, *table.look_up(keys), settings.scoring).log_odds
-                lead = log_odds if example.label == Label.SPAM else -log_odds
-                weight = weights.get(example, 0) + (lead < training.margin)
-            table.count(keys, example.label, weight - weights.get(example, 0), lessons=0)
-            weights[example] = weight
+    passes = 0
+    while waiting := [x for x in waiting if passes < _most_weight(x.is_correction, training)]:
+        for example, keys in with_keys(waiting):
+            weight = weights.setdefault(example, 0)
+            if example.is_correction and weight >= _fair_weight(example.label, table.totals):
+                continue
+            if training.margin is None or (
+                _lead(keys, example.label, *table.look_up(keys), settings) < margin
+            ):
+                table.count(keys, example.label, 1, lessons=0)
+                weights[example] = weight + 1
+        passes += 1
+    # Only now, or more weight for spam would make up for the guard of a lopsided store.
+    spam = sum(example.label == Label.SPAM for example in examples)
+    table.totals = replace(table.totals, spam_lessons=spam, ham_lessons=len(examples) - spam)
     return weights, table
+
+
+def _fair_weight(label: Label, totals: Totals) -> int:
+    """Easy mail leaves a class with a small total, which one wrong report must not outweigh."""
+    total = totals.spam if label == Label.SPAM else totals.ham
+    return max(1, int(total * _MOST_SHARE_OF_A_CORRECTION))
+
+
+def _lead(keys: Keys, label: Label, counts: Counts, totals: Totals, settings: Settings) -> float:
+    """The log odds by which the model has it right."""
+    log_odds = score(keys, counts, totals, settings.scoring).log_odds
+    return log_odds if label == Label.SPAM else -log_odds
+
+
+def _most_weight(is_correction: bool, training: Training) -> int:
+    """Which is also the number of passes that a lesson takes part in."""
+    if training.margin is None:
+        return 1
+    return training.max_weight if is_correction else training.passes
 
 
 def _interleaved(examples: Sequence[E]) -> list[E]:

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from bayesmilter.bayes.verdict import log_odds_of
-from bayesmilter.evaluation.figures import roc_curve
+from bayesmilter.evaluation.figures import Rate, roc_curve
 from bayesmilter.evaluation.markup import tag
 from bayesmilter.evaluation.results import Result
 
@@ -88,15 +88,25 @@ def roc_chart(results: Sequence[Result]) -> Element:
 
 
 def learning_chart(results: Sequence[Result]) -> Element:
-    most_lessons = results[0].learning_curve[-1][0]
-    across = _Axis("Messages learned", _even_ticks(0, most_lessons))
-    scored = max(len(results[0].spam), len(results[0].ham))
-    chart = _Chart("Learning curve", across, _rate_axis("Error rate", scored))
-    for number, result in enumerate(results):
-        missed = [(lessons, x.spam_missed.rate) for lessons, x in result.learning_curve]
-        lost = [(lessons, x.ham_lost.rate) for lessons, x in result.learning_curve]
+    curves = [[(n, y.spam_missed, y.ham_lost) for n, y in x.learning_curve] for x in results]
+    return _error_chart("Learning curve", "Messages learned", curves)
+
+
+def time_chart(results: Sequence[Result]) -> Element:
+    curves = [[(y.last_day, y.spam_missed, y.ham_lost) for y in x.periods] for x in results]
+    return _error_chart("Errors over time", "Day", curves)
+
+
+def _error_chart(name: str, title: str, curves: list[list[tuple[int, Rate, Rate]]]) -> Element:
+    """A curve for each method, of points with the spam missed and the ham lost."""
+    across = _Axis(title, _even_ticks(0, max(curves[0][-1][0], 6)))
+    scored = max(rate.total for _, *rates in curves[0] for rate in rates)
+    chart = _Chart(name, across, _rate_axis("Error rate", scored))
+    for number, curve in enumerate(curves):
+        missed = [(at, rate.rate) for at, rate, _ in curve]
+        lost = [(at, rate.rate) for at, _, rate in curve]
         for rates, style in ((missed, style_of(number)), (lost, f"{style_of(number)} ham-lost")):
-            points = [(lessons, rate) for lessons, rate in rates if rate is not None]
+            points = [(at, rate) for at, rate in rates if rate is not None]
             chart.line(points, style)
             for point in points:
                 chart.dot(*point, style)

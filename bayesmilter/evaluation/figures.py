@@ -1,6 +1,5 @@
 """Error rates with their confidence intervals, and the ROC curve."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,12 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesmilter.bayes.rates import wilson_interval
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.evaluation.trials import Judged
 
 Scores = NDArray[np.float64]  # log odds, sorted
-
-_Z = 1.959964  # 95% confidence
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,13 +24,9 @@ class Rate:
 
     @classmethod
     def of(cls, count: int, total: int) -> "Rate":
-        """Wilson's interval, which stays sensible at a count of 0."""
         if not total:
             return cls(0, 0, None, None, None)
-        middle = (count + _Z**2 / 2) / (total + _Z**2)
-        reach = _Z * math.sqrt(count * (total - count) / total + _Z**2 / 4) / (total + _Z**2)
-        low, high = middle - reach if count else 0.0, middle + reach if count < total else 1.0
-        return cls(count, total, count / total, low, high)
+        return cls(count, total, count / total, *wilson_interval(count, total))
 
 
 @dataclass(frozen=True, slots=True)

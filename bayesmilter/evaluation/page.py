@@ -25,6 +25,12 @@ def as_html(report: Report) -> str:
     body = tag(
         "body",
         tag("h1", _TITLE),
+        tag(
+            "section",
+            tag("h2", "In short"),
+            *(tag("p", x) for x in report.answer()),
+            class_="answer",
+        ),
         *(tag("p", line) for line in report.introduction()),
         *map(_section, report.summary()),
         tag("div", *_figures(report), class_="figures"),
@@ -54,8 +60,12 @@ def _figures(report: Report) -> Iterator[Element]:
     methods = [(x.method.name, charts.style_of(number)) for number, x in enumerate(results)]
     note = "Every possible threshold; lower left is better. A dot marks the threshold in force."
     yield _figure("ROC curve", note, charts.roc_chart(results), methods)
-    note = "Solid is spam missed, dashed is ham lost. While they still fall, more mail will help."
-    yield _figure("Learning curve", note, charts.learning_chart(results), methods)
+    note = "Solid is spam missed, dashed is ham lost."
+    if results[0].periods:
+        yield _figure("Errors over time", note, charts.time_chart(results), methods)
+    else:
+        note += " While they still fall, more mail will help."
+        yield _figure("Learning curve", note, charts.learning_chart(results), methods)
     for result in results:
         title = "Scores" + (f" of {result.method.name}" if len(results) > 1 else "")
         note = "Mail between the dashed thresholds is unsure. The end bars hold all beyond them."

@@ -1,16 +1,18 @@
 """Which messages are learned, and which are then scored. No trial does both to one message."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Literal
 
+from bayesmilter.batches import batches
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.errors import InputError
+from bayesmilter.evaluation.life import Habits
 from bayesmilter.evaluation.samples import Sample
 
-_REPLAY_STEPS = 20
+_REPLAY_DAYS = 30
 _MOST_HALVINGS = 5
 
 
@@ -25,6 +27,15 @@ class Plan:
     mode: Literal["folds", "split", "replay", "test"]
     description: str
     trials: Sequence[Trial]
+    habits: Habits | None = None  # of a replay
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    """How many of the earliest messages a replay is trained on. None: until verdicts begin."""
+
+    ham: int | None = None
+    spam: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,33 +66,27 @@ class Planner:
         text = f"Learned {len(learned):,} messages and scored {len(scored):,} in test folders"
         return self._checked(Plan("test", text, [Trial(learned, scored)]))
 
-    def replay(self) -> Plan:
-        """Scoring starts once there are enough lessons, and training is repeated in steps."""
-        ordered, undated = list(self.samples), 0
-        if not self.is_in_order:
-            dated = [sample for sample in ordered if sample.arrival is not None]
-            if ordered and not dated:
-                raise InputError("no message has a Received or Date header to put it in order by")
-            undated = len(ordered) - len(dated)
-            ordered = sorted(dated, key=lambda sample: (sample.arrival, sample.identity))
-        seen: Counter[Label | None] = Counter()
-        start = 0
-        while start < len(ordered) and min(seen[label] for label in Label) < self._needed:
-            seen[ordered[start].label] += 1
-            start += 1
-        rest = len(ordered) - start
-        cuts = sorted({start + rest * step // _REPLAY_STEPS for step in range(_REPLAY_STEPS + 1)})
-        trials = [Trial(ordered[:cut], ordered[cut:end]) for cut, end in pairwise(cuts)]
+    def replay(self, habits: Habits, start: Start, per_day: int | None = None) -> Plan:
+        """One trial for each day, with the start as its lessons: the rest is up to the users."""
+        ordered, undated = self._in_order()
+        first = self._start(ordered, start)
+        chosen = set(first)
+        rest = [sample for sample in ordered if sample not in chosen]
+        if not rest:
+            self._checked(Plan("replay", "", [Trial(first, rest)]))
+        days = list(batches(rest, per_day or math.ceil(len(rest) / _REPLAY_DAYS)))
+        when = f"{habits.delay} day(s) later" if habits.delay else "the same day"
         text = (
-            f"Replay in time order: learned the first {start:,} messages, then scored"
-            f" {rest:,} in {len(trials)} steps, learning each step after it was scored"
+            f"Replay in time order: trained on {len(first):,} messages, then delivered"
+            f" {len(rest):,} in {len(days)} days. Users report {100 * habits.reported:g}% of the"
+            f" mistakes {when}, and junk {100 * habits.wrong:g}% of their good mail by a slip"
             + (f"; {undated:,} without a date left out" if undated else "")
         )
-        return self._checked(Plan("replay", text, trials or [Trial(ordered, [])]))
+        return Plan("replay", text, [Trial(first, day) for day in days], habits)
 
     def with_less_mail(self, plan: Plan) -> list[list[Trial]]:
         """The plan's trials with ever more halvings of their lessons, smallest first."""
-        if plan.mode == "replay":  # its own steps are the learning curve
+        if plan.mode == "replay":  # it draws errors over time instead
             return []
         smaller = (
             [Trial(_part_of(trial.learned, 2**halvings), trial.scored) for trial in plan.trials]
@@ -92,6 +97,33 @@ class Planner:
     @property
     def _needed(self) -> int:
         return max(self.min_lessons, 1)
+
+    def _in_order(self) -> tuple[list[Sample], int]:
+        """With the number that had to be left out."""
+        if self.is_in_order:
+            return list(self.samples), 0
+        dated = [sample for sample in self.samples if sample.arrival is not None]
+        if self.samples and not dated:
+            raise InputError("no message has a Received or Date header to put it in order by")
+        dated.sort(key=lambda sample: (sample.arrival, sample.identity))
+        return dated, len(self.samples) - len(dated)
+
+    def _start(self, ordered: list[Sample], start: Start) -> list[Sample]:
+        if start == Start():
+            seen: Counter[Label | None] = Counter()
+            for count, sample in enumerate(ordered, 1):
+                seen[sample.label] += 1
+                if min(seen[label] for label in Label) >= self._needed:
+                    return ordered[:count]
+            return ordered
+        sizes = {Label.HAM: start.ham, Label.SPAM: start.spam}
+        return [
+            sample
+            for label, size in sizes.items()
+            for sample in [x for x in ordered if x.label == label][
+                : self._needed if size is None else size
+            ]
+        ]
 
     def _shortage(self, trial: Trial) -> str:
         held = Counter(sample.label for sample in trial.learned)

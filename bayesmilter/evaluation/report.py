@@ -10,6 +10,7 @@ from bayesmilter.evaluation.figures import Rate
 from bayesmilter.evaluation.results import Question, Result
 from bayesmilter.evaluation.samples import Collection
 
+_FEWEST_TO_SAY = 300  # scored messages of each class
 _RATES = {
     "ham_lost": "Ham lost",
     "spam_missed": "Spam missed",
@@ -48,10 +49,46 @@ class Report:
                     "folders": [asdict(folder) for folder in result.folders],
                     "mistakes": [asdict(mistake) for mistake in result.mistakes],
                     "recommendation": result.recommendation and asdict(result.recommendation),
+                    "periods": [asdict(period) for period in result.periods],
                 }
                 for result in self.results
             ],
         }
+
+    def answer(self) -> list[str]:
+        """In plain words, for the current settings."""
+        result = self.results[0]
+        if not result.has_both_classes:
+            return ["It takes labelled spam and ham among the scored mail to say how good it is."]
+        lost, missed = result.figures.ham_lost, result.figures.spam_missed
+        caught = 1 - (missed.rate or 0)
+        lines = [
+            f"Of 1,000 good messages, about {_in_a_thousand(lost.rate)} would go to Junk (at worst"
+            f" {_in_a_thousand(lost.high)}). It would catch {caught:.0%} of the spam."
+        ]
+        if min(lost.total, missed.total) < _FEWEST_TO_SAY:
+            return [
+                *lines,
+                f"That is only a guess: {lost.total:,} ham and {missed.total:,} spam are too little"
+                f" mail to say. Try again with {_FEWEST_TO_SAY} of each, and keep your threshold.",
+            ]
+        return [*lines, self._which_threshold(result)]
+
+    def _which_threshold(self, result: Result) -> str:
+        advice, current = result.recommendation, result.method.settings.policy.spam_threshold
+        aim = f"{100 * self.question.most_ham_lost:g}% of ham"
+        if not advice:
+            return (
+                f"No threshold loses as little as {aim}. Look for wrong labels among the mistakes."
+            )
+        if advice.spam_threshold != current:
+            caught = 1 - (advice.spam_missed.rate or 0)
+            return (
+                f"To lose at most {aim}, set policy.spam_threshold to {advice.spam_threshold}."
+                f" That would catch {caught:.0%} of the spam."
+            )
+        doubt = "" if advice.is_enough_ham else " There is too little ham to try a lower one."
+        return f"Keep policy.spam_threshold at {current}.{doubt}"
 
     def introduction(self) -> list[str]:
         held = self._messages()
@@ -75,6 +112,15 @@ class Report:
             rows += [["1-ROCA", *(_percent(x.figures.one_minus_roca, 3) for x in self.results)]]
             note = "Brackets hold 95% confidence intervals. Unsure spam counts as missed."
             yield Section("Accuracy", note, ["", *names], rows)
+        if self.results[0].periods:
+            rows = [
+                [
+                    f"{same[0].first_day}-{same[0].last_day}",
+                    *(f"{_out_of(x.ham_lost)}, {_out_of(x.spam_missed)}" for x in same),
+                ]
+                for same in zip(*(result.periods for result in self.results), strict=True)
+            ]
+            yield Section("Day by day", "Ham lost, and spam missed.", ["Days", *names], rows)
         if self.question.folders:
             rows = [
                 [
@@ -128,6 +174,15 @@ class Report:
 
 def _percent(share: float | None, decimals: int = 2) -> str:
     return "-" if share is None else f"{share:.{decimals}%}"
+
+
+def _in_a_thousand(share: float | None) -> str:
+    count = 1000 * (share or 0)
+    return f"{count:.1f}" if 0 < count < 10 else f"{count:.0f}"
+
+
+def _out_of(rate: Rate) -> str:
+    return f"{rate.count:,}/{rate.total:,}"
 
 
 def _share(rate: Rate) -> str:

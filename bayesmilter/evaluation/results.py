@@ -1,5 +1,6 @@
 """Running a plan under one method, and what came of it."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -9,9 +10,11 @@ from bayesmilter.evaluation.figures import Figures, Rate, Scores, scores_of
 from bayesmilter.evaluation.methods import Method
 from bayesmilter.evaluation.plans import Plan, Trial
 from bayesmilter.evaluation.thresholds import Recommendation, recommend
-from bayesmilter.evaluation.trials import Judged, run_trial
+from bayesmilter.evaluation.trials import Judged, run_replay, run_trial
 
 Progress = Callable[[Sequence[Trial]], Iterable[Trial]]
+
+_MOST_PERIODS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +44,14 @@ class Mistake:
 
 
 @dataclass(frozen=True, slots=True)
+class Period:
+    first_day: int
+    last_day: int
+    ham_lost: Rate
+    spam_missed: Rate
+
+
+@dataclass(frozen=True, slots=True)
 class Result:
     method: Method
     figures: Figures
@@ -50,6 +61,7 @@ class Result:
     spam: Scores
     ham: Scores
     learning_curve: Sequence[tuple[int, Figures]]  # by the number of lessons
+    periods: Sequence[Period] = ()  # of a replay
 
     @property
     def has_both_classes(self) -> bool:
@@ -58,16 +70,17 @@ class Result:
 
 def answer(question: Question, method: Method, progress: Progress = iter) -> Result:
     plan = question.plan
-    points = (
-        [[x] for x in plan.trials] if plan.mode == "replay" else [*question.smaller, plan.trials]
-    )
-    every = [trial for point in points for trial in point]
-    done = {id(trial): run_trial(trial, method) for trial in progress(every)}
-
-    def pooled(trials: Sequence[Trial]) -> list[Judged]:
-        return [judged for trial in trials for judged in done[id(trial)]]
-
-    judged = pooled(plan.trials)
+    learning_curve, periods = [], []
+    if plan.habits:
+        days = run_replay(progress(plan.trials), plan.trials[0].learned, plan.habits, method)
+        judged, periods = [x for day in days for x in day], _periods(days)
+    else:
+        points = [*question.smaller, plan.trials]
+        every = [trial for point in points for trial in point]
+        done = {id(trial): run_trial(trial, method) for trial in progress(every)}
+        for point in points:  # the last is the plan itself
+            judged = [x for trial in point for x in done[id(trial)]]
+            learning_curve.append((len(point[0].learned), Figures.of(judged)))
     spam, ham = scores_of(judged, Label.SPAM), scores_of(judged, Label.HAM)
     return Result(
         method,
@@ -77,8 +90,19 @@ def answer(question: Question, method: Method, progress: Progress = iter) -> Res
         recommend(spam, ham, method.settings.policy, question.most_ham_lost),
         spam,
         ham,
-        [(len(point[0].learned), Figures.of(pooled(point))) for point in points],
+        learning_curve,
+        periods,
     )
+
+
+def _periods(days: list[list[Judged]]) -> list[Period]:
+    length = math.ceil(len(days) / _MOST_PERIODS)
+    periods = []
+    for first in range(0, len(days), length):
+        some = days[first : first + length]
+        figures = Figures.of([x for day in some for x in day])
+        periods.append(Period(first + 1, first + len(some), figures.ham_lost, figures.spam_missed))
+    return periods
 
 
 def _folder(path: str, judged: Sequence[Judged]) -> Folder:

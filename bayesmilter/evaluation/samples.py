@@ -21,6 +21,8 @@ class Sample:
     label: Label | None  # None in a test folder of unknown mail
     folder: str | None  # the test folder that it came from, if any
     keys: dict[str, Keys]  # by the name of the method
+    openings: dict[str, Keys] = field(default_factory=dict)
+    raw: bytes = b""  # only for a replay
 
 
 @dataclass(slots=True)
@@ -28,6 +30,7 @@ class Collection:
     """Dropping duplicates here is what keeps a message from being both learned and tested."""
 
     methods: Sequence[Method]
+    keeps_mail: bool = False
     duplicates: int = 0
     conflicts: int = 0  # those duplicates whose labels differ
     _samples: dict[str, Sample] = field(default_factory=dict)
@@ -49,8 +52,10 @@ class Collection:
                     earlier.label, earlier.source = label, one.source
                 continue
             keys = {name: reading.tokens.keys for name, reading in readings.items()}
+            openings = {name: reading.tokens.opening for name, reading in readings.items()}
+            about = identity, one.source, message.subject, _arrival(message), label, folder
             self._samples[identity] = Sample(
-                identity, one.source, message.subject, _arrival(message), label, folder, keys
+                *about, keys, openings, one.raw if self.keeps_mail else b""
             )
 
     def _read(self, raw: bytes) -> dict[str, Reading]:

@@ -1,11 +1,14 @@
 """Training in memory, by the code that `train` uses, and scoring with the result."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from bayesmilter.bayes.score import score
+from bayesmilter.bayes.assessment import assess
+from bayesmilter.bayes.counts import NO_KEYS
+from bayesmilter.bayes.held_out import train_in_memory
 from bayesmilter.bayes.verdict import Verdict
-from bayesmilter.bayes.weights import Example, replay
-from bayesmilter.classifier import label_of
+from bayesmilter.bayes.weights import Example
+from bayesmilter.evaluation.life import Habits, live
 from bayesmilter.evaluation.methods import Method
 from bayesmilter.evaluation.plans import Trial
 from bayesmilter.evaluation.samples import Sample
@@ -17,14 +20,23 @@ class Judged:
     verdict: Verdict
 
 
+def run_replay(
+    days: Iterable[Trial], start: Sequence[Sample], habits: Habits, method: Method
+) -> list[list[Judged]]:
+    """Each day's verdicts."""
+    from bayesmilter.evaluation.scratch_site import scratch_site  # the other plans need no store
+
+    with scratch_site(method.settings, start) as site:
+        lived = live(site, (day.scored for day in days), habits)
+        return [[Judged(*each) for each in verdicts] for verdicts in lived]
+
+
 def run_trial(trial: Trial, method: Method) -> list[Judged]:
     settings = method.settings
     lessons = {Example(x.identity, x.label): x.keys[method.name] for x in trial.learned if x.label}
-    _, table = replay(list(lessons), lambda wanted: ((x, lessons[x]) for x in wanted), settings)
+    _, table = train_in_memory(lessons, settings)
     judged = []
     for sample in trial.scored:
-        keys = sample.keys[method.name]
-        counts, totals = table.look_up(keys)
-        log_odds = score(keys, counts, totals, settings.scoring).log_odds
-        judged.append(Judged(sample, label_of(log_odds, totals, settings)))
+        keys, opening = sample.keys[method.name], sample.openings.get(method.name, NO_KEYS)
+        judged.append(Judged(sample, assess(keys, table, settings, opening).verdict))
     return judged

@@ -25,6 +25,7 @@ from bayesmilter.feedback.report import (
 )
 from bayesmilter.feedback.trust import addressed_report, require_trusted
 from bayesmilter.feedback.unwrap import unwrap
+from bayesmilter.filter import Filter
 from bayesmilter.mail.envelope import Envelope
 from bayesmilter.mail.message import Message, parse
 from bayesmilter.store.audit import count_reports
@@ -32,7 +33,7 @@ from bayesmilter.store.database import Database
 from bayesmilter.store.held_reports import HeldReport, hold, release, require_held
 from bayesmilter.store.journal import Entry
 from bayesmilter.store.ledger import Outcome
-from bayesmilter.teacher import Correction, Teacher
+from bayesmilter.teacher import Correction
 from bayesmilter.text import printable
 
 log = logging.getLogger(__name__)
@@ -89,7 +90,8 @@ class FeedbackDesk:
                 result.corrections.append(done)
                 result.is_news |= done.outcome not in _NO_CHANGE
         except Refused as refusal:
-            result.refusal = refusal
+            # Its traceback would keep the whole report in memory, in a cycle with `result`.
+            result.refusal = refusal.with_traceback(None)
             result.is_news |= self._hold(report, message, refusal)
         # Of two daemons that poll the same report, only the first answers it.
         if report.route == Route.ADDRESS or (report.route == Route.MAILBOX and result.is_news):
@@ -134,24 +136,29 @@ class FeedbackDesk:
                     self._require_room(report.reporter, original, len(originals) - index)
                 done = self._correct(original, label, report.reporter, route)
             log.info(
-                "report route=%s reporter=%s label=%s outcome=%s before=%.4f after=%.4f",
+                "report route=%s reporter=%s label=%s outcome=%s before=%.4f after=%.4f%s",
                 route,
                 _word(report.reporter),
                 report.request,
                 done.outcome.name.lower(),
                 done.before.probability,
                 done.after.probability,
+                f" kept_personal={done.kept_personal}" if done.kept_personal else "",
             )
             yield done
 
     def _correct(
         self, original: bytes | Entry, label: Label | None, reporter: str, route: Route
     ) -> Correction:
-        teacher = Teacher(self._database, self._settings())
+        spam_filter = Filter(self._settings(), self._database)
+        # A report that the admin vouches for teaches the site, whoever sent it.
+        user, way_in = None if route == Route.ACCEPTED else reporter, route.value
         if not isinstance(original, Entry):
-            return teacher.correct(original, label, reporter, route.value)
+            return spam_filter.learn(original, label, user, reporter=reporter, route=way_in)
         try:
-            return teacher.correct_scanned(original.id, label, reporter, route.value)
+            return spam_filter.learn_scanned(
+                original.id, label, user, reporter=reporter, route=way_in
+            )
         except InputError:
             raise Unusable(
                 "it was forwarded inline, and the original is too old for that"

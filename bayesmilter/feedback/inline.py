@@ -6,7 +6,7 @@ from bayesmilter.feedback.report import Unusable, addresses_in
 from bayesmilter.mail.message import parse
 from bayesmilter.store.database import Database
 from bayesmilter.store.journal import Entry, EntryFilter, find_entries, find_entry
-from bayesmilter.text import printable
+from bayesmilter.text import printable, with_plain_spaces
 
 _MOST_FROM_ONE_SENDER = 5000
 _JOURNALLED_SUBJECT = 200  # characters that the journal keeps
@@ -53,7 +53,7 @@ def _untagged(subject: str, settings: Settings) -> str:
 
 def _squeezed(text: str) -> str:
     """Without the white space that wrapping changes, be it plain or in the journal's escapes."""
-    text = printable(text, 2000)
-    for space in (" ", r"\t", r"\xa0", r"\u3000"):
+    text = with_plain_spaces(printable(text, 2000))
+    for space in (" ", r"\t"):
         text = text.replace(space, "")
     return text.casefold()

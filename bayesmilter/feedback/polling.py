@@ -1,15 +1,22 @@
 """Polling the feedback mailboxes. A message is moved aside only after its commit."""
 
+import logging
 import time
 from dataclasses import dataclass, field
+from typing import Any
 
 from bayesmilter.config.feedback import Mailbox
 from bayesmilter.config.settings import Settings
+from bayesmilter.errors import StoreError
 from bayesmilter.feedback.desk import FeedbackDesk
-from bayesmilter.feedback.folders import MailboxError, opened
+from bayesmilter.feedback.folder_errors import MailboxError, MessageError
+from bayesmilter.feedback.folders import Folder, opened
 from bayesmilter.feedback.trust import polled_report
 from bayesmilter.store.database import Database
 from bayesmilter.store.tallies import set_mark
+from bayesmilter.text import printable
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -24,7 +31,7 @@ class Round:
 
 
 def poll(database: Database, settings: Settings) -> Round:
-    """One mailbox's failure does not stop the next. Raises StoreError."""
+    """The failure of one message or mailbox does not stop the next. Raises StoreError."""
     done, desk = Round(), FeedbackDesk(database, lambda: settings)
     for mailbox in settings.feedback.mailboxes:
         try:
@@ -38,12 +45,36 @@ def poll(database: Database, settings: Settings) -> Round:
 
 
 def _empty(mailbox: Mailbox, desk: FeedbackDesk, settings: Settings, done: Round) -> None:
+    faults: list[str] = []
     with opened(mailbox) as folder:
         for handle in folder.waiting():
-            if (raw := folder.read(handle)) is None:
-                continue
-            message = desk.read(raw)
-            result = desk.handle(polled_report(mailbox, raw, message, settings.feedback), message)
-            folder.move(handle, mailbox.folder_for(learned=not result.refusal))
-            done.learned += len(result.corrections)
-            done.held += bool(result.refusal)
+            try:
+                _take(folder, handle, mailbox, desk, settings, done)
+            except MessageError as error:
+                faults.append(printable(str(error)))
+    if faults:
+        others = f" (and {len(faults) - 1:,} more left in the folder)" if faults[1:] else ""
+        raise MailboxError(f"{mailbox.name}: {faults[0]}{others}")
+
+
+def _take(
+    folder: Folder,
+    handle: Any,
+    mailbox: Mailbox,
+    desk: FeedbackDesk,
+    settings: Settings,
+    done: Round,
+) -> None:
+    if (raw := folder.read(handle, settings.limits.message_bytes)) is None:
+        return
+    try:
+        message = desk.read(raw)
+        result = desk.handle(polled_report(mailbox, raw, message, settings.feedback), message)
+    except StoreError:
+        raise
+    except Exception as error:  # a fault of ours on one message must not block the folder for good
+        log.exception("a polled message could not be handled")
+        raise MessageError(f"cannot handle message {handle}: {error!r}") from None
+    done.learned += len(result.corrections)
+    done.held += bool(result.refusal)
+    folder.move(handle, mailbox.folder_for(learned=not result.refusal))

@@ -1,9 +1,10 @@
 """From a report to the messages that it is about. Any bytes give a result or Unusable."""
 
-import re
+from dataclasses import dataclass, field
 
+from bayesmilter.config.limits import Limits
 from bayesmilter.config.settings import Settings
-from bayesmilter.feedback.quotes import Quote, read_quote
+from bayesmilter.feedback.quotes import Quote, is_forward_subject, read_quote, visible_text
 from bayesmilter.feedback.report import (
     FORWARDED,
     Report,
@@ -14,35 +15,69 @@ from bayesmilter.feedback.report import (
 )
 from bayesmilter.mail.message import Message, parse
 from bayesmilter.mail.mime import Entity, walk, with_lf
+from bayesmilter.mail.report_safe import without_wrapper
 
 _RESENT = (b"resent-from", b"resent-to", b"x-sieve-redirected-from")
-_FORWARD_PREFIX = re.compile(r"(?i)\[?(?:fwd?|wg|tr|rv|转发|轉寄|轉發) ?[:：]")
 _MAIL_FIELDS = {b"from", b"subject", b"message-id", b"received"}
+_MOST_TEXTS = 6  # Apple Mail splits its text at each picture, but the quoted fields come early
+
+
+@dataclass(slots=True)
+class _Contents:
+    """What is kept of a report's parts. To keep the parts would keep each level's copy of it."""
+
+    attached: list[bytes] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    fault: str = ""  # of the first attachment that cannot be used
 
 
 def unwrap(report: Report, message: Message, settings: Settings) -> list[bytes] | Quote:
     """The originals, or else what an inline forward quotes of one. `message` is the report."""
+    found = _unwrap(report, message, settings)
+    if isinstance(found, Quote):
+        return found
+    return [_as_scanned(raw, settings.limits) for raw in found]
+
+
+def _unwrap(report: Report, message: Message, settings: Settings) -> list[bytes] | Quote:
     if report.route not in FORWARDED:
         return as_it_stands(report, message)
     if is_resent(message):
         return [report.raw]
-    limits = settings.limits
-    parts = list(walk(with_lf(report.raw), limits, into_messages=False))
-    if len(parts) >= limits.parts:
-        raise Unusable(f"it has {limits.parts} parts or more; send fewer messages at a time")
-    attached = (part.content() for part in parts if _may_hold_message(part))
-    if originals := [raw for raw in attached if _is_mail(parse(raw, limits))]:
-        return originals
+    contents = _contents(report.raw, settings.limits)
+    if contents.attached:
+        return contents.attached
     if not _is_wrapper(report, message, settings):
         return [report.raw]
-    if quote := read_quote(message.subject, parts):
+    if quote := read_quote(message.subject, contents.texts):
         return quote
-    for part in parts:
-        if part.filename.lower().endswith((".msg", "winmail.dat")):
-            raise Unusable("the attachment is in Outlook's own format, not .eml")
-        if part.holds_message:
-            raise Unusable("the attachment is not a mail message")
-    raise Unusable("no message is attached to it or quoted in it")
+    raise Unusable(contents.fault or "no message is attached to it or quoted in it")
+
+
+def _contents(raw: bytes, limits: Limits) -> _Contents:
+    contents = _Contents()
+    for count, part in enumerate(walk(with_lf(raw), limits, into_messages=False), 1):
+        if count >= limits.parts:
+            raise Unusable(f"it has {limits.parts} parts or more; send fewer messages at a time")
+        if part.is_cut_short:
+            raise Unusable("its parts are too many to read; send fewer messages at a time")
+        if _may_hold_message(part) and _is_mail(parse(content := part.content(), limits)):
+            contents.attached.append(content)
+        elif part.filename.lower().endswith((".msg", "winmail.dat")):
+            contents.fault = contents.fault or "the attachment is in Outlook's own format, not .eml"
+        elif part.holds_message:
+            contents.fault = contents.fault or "the attachment is not a mail message"
+        elif part.media_type.startswith("text/") and len(contents.texts) < _MOST_TEXTS:
+            contents.texts.append(visible_text(part))
+    return contents
+
+
+def _as_scanned(raw: bytes, limits: Limits) -> bytes:
+    """Without SpamAssassin's wrapper, unless that is what we scanned: a spammer can forge one."""
+    original = without_wrapper(raw, limits)
+    if original is raw or b"x-bayesmilter" in parse(raw, limits).entities[0].fields:
+        return raw
+    return original
 
 
 def as_it_stands(report: Report, message: Message) -> list[bytes]:
@@ -74,5 +109,5 @@ def _is_wrapper(report: Report, message: Message, settings: Settings) -> bool:
         not authors
         or not reporters.isdisjoint(authors)
         or not desks.isdisjoint(addresses_in(f"{message.header(b'to')} {message.header(b'cc')}"))
-        or bool(_FORWARD_PREFIX.match(message.subject))
+        or is_forward_subject(message.subject)
     )

@@ -59,6 +59,23 @@ def test_replay_of_a_trec_index(evaluate, tmp_path):
     assert (answer["messages"]["scored"], answer["methods"][0]["recall"]["rate"]) == (140, 1.0)
 
 
+def test_a_replay_without_a_spam_archive_learns_only_if_users_report(evaluate, tmp_path):
+    lines = [f"{label} ../{label}/{n:05}.eml\n" for n in range(120) for label in ("spam", "ham")]
+    (tmp_path / "full").mkdir()
+    (tmp_path / "full/index").write_text("".join(lines))
+    flags = "--index full/index --replay --start 60 --start-spam 0 --per-day 30 --json"
+    for habits, is_caught in (
+        ("--reported 0", False),
+        ("--reported 100% --delay 1 --html a", True),
+    ):
+        (answer,) = json_lines(evaluate(f"{flags} {habits}"))
+        first, *_, last = (x["spam_missed"]["rate"] for x in answer["methods"][0]["periods"])
+        assert (first, last < 0.1) == (1.0, is_caught)
+    page = (tmp_path / "a").read_text()
+    assert "Errors over time" in page and "too little mail to say" in page
+    assert "need --replay" in evaluate("--index full/index --delay 1", check=False).stderr
+
+
 def test_too_little_mail_is_said(evaluate):
     assert "too little mail" in refusal(evaluate("--spam spam --ham ham --split 0.1", check=False))
 

@@ -22,7 +22,7 @@ def test_no_250_until_the_lesson_is_committed(serve, hop, database_url):
 def test_a_store_failure_defers_the_report_before_anyone_gets_it(serve, hop, tmp_path):
     client = SmtpClient(serve(hop, feedback=FEEDBACK).port)
     with closing(sqlite3.connect(tmp_path / "store.db")) as store:
-        store.execute("ALTER TABLE lesson_tokens RENAME TO away")
+        store.execute("ALTER TABLE lesson_tokens_2 RENAME TO away")
     assert client.send(REPORT, b"<spam@example.org>", b"<b@example.org>", **TRUSTED) == 451
     assert hop.deliveries == []
 

@@ -24,6 +24,7 @@ def bayesmilter(database_url):
 
 
 def test_list_and_undo_one_reporters_lessons(report, database, bayesmilter):
+    bayesmilter("reporters", "trust", "x@example.org")  # or junking clear ham stays personal
     before = all_counts(database)
     report(
         forward(message("ham", 1), message("ham", 200), sender="x@example.org"),

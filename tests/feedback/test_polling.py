@@ -1,3 +1,4 @@
+import gzip
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -120,3 +121,97 @@ def test_the_command_polls_dovecots_own_maildir(dovecot, imap, database, sqlite_
     assert dovecot.messages(imap["user"], "Learned-spam") == [message("spam", 100)]
     config.write_text(config.read_text().replace(".Junk", ".Typo"))
     assert "No such file" in refusal(run(*command, check=False))
+
+
+_UNDER_INBOX = """
+namespace inbox {
+  prefix = INBOX.
+  mailbox Werbung {
+    auto = create
+    special_use = \\Archive
+  }
+}
+auth_mechanisms = plain xoauth2
+"""
+
+
+@pytest.fixture(scope="module")
+def courier_like():
+    with Dovecot(_UNDER_INBOX) as dovecot:
+        yield dovecot
+
+
+@pytest.fixture
+def under_inbox(courier_like, imap):
+    where = {"imap": f"127.0.0.1:{courier_like.imaps_port}", "tls_ca": str(courier_like.ca_file)}
+    return imap | where
+
+
+@pytest.mark.parametrize(
+    ("named", "real"),
+    [
+        ("INBOX", "INBOX"),
+        ("Junk", "INBOX.Junk"),
+        ("INBOX.Junk", "INBOX.Junk"),
+        ("Archive", "INBOX.Werbung"),
+    ],
+)
+def test_folders_under_inbox(courier_like, under_inbox, database, named, real):
+    user = under_inbox["user"]
+    drop(courier_like, user, message("spam", 100), folder=real)
+    assert poll(database, polling(under_inbox | {"folder": named})).failures == []
+    assert courier_like.messages(user, "INBOX.Learned-spam") == [message("spam", 100)]
+
+
+def test_two_names_for_the_polled_folder_are_refused(under_inbox, database):
+    mailbox = under_inbox | {"folder": "INBOX.Junk", "learned_folder": "Junk"}
+    assert "INBOX.Junk itself" in poll(database, polling(mailbox)).failures[0]
+
+
+@pytest.mark.parametrize(
+    ("command", "failure"),
+    [
+        (f"echo '{PASSWORD}'", None),
+        (["echo", "expired-secret"], "failed"),
+        ("sh -c 'echo secret; echo no refresh token >&2; exit 3'", "with 3: no refresh token"),
+        (["echo", '{"access_token":"secret"}'], "the access token and nothing else"),
+        ("/no/such/helper", "cannot run /no/such/helper"),
+    ],
+)
+def test_oauth_by_a_command(courier_like, under_inbox, database, command, failure):
+    drop(courier_like, under_inbox["user"], message("spam", 100))
+    done = poll(database, polling(under_inbox | {"password_file": None, "token_command": command}))
+    if failure:
+        assert failure in done.failures[0] and "secret" not in done.failures[0]
+    else:
+        assert (done.learned, done.failures) == (1, [])
+        eventually(lambda: "method=XOAUTH2" in courier_like.log())
+
+
+def test_a_message_that_the_server_cannot_read_does_not_stop_the_rest(dovecot, imap, database):
+    drop(dovecot, imap["user"], *(message("spam", n) for n in range(100, 103)))
+    for file in (dovecot.folder / "home" / imap["user"]).glob("Maildir/[cn]*/*"):
+        if b"<spam.102@" not in file.read_bytes():
+            file.chmod(0)
+    done = poll(database, polling(imap))
+    assert "cannot read UID 1" in done.failures[0] and "1 more" in done.failures[0]
+    assert dovecot.messages(imap["user"], "Learned-spam") == [message("spam", 102)]
+
+
+def test_a_message_that_cannot_be_moved_does_not_stop_the_rest(dovecot, imap, database):
+    drop(dovecot, imap["user"], b"no header at all", message("spam", 100))
+    done = poll(database, polling(imap | {"held_folder": "~/../not allowed"}))
+    assert "cannot move UID 1" in done.failures[0]
+    assert dovecot.messages(imap["user"], "Learned-spam") == [message("spam", 100)]
+
+
+def test_a_maildir_with_compressed_damaged_and_encrypted_files(database, tmp_path):
+    packed = gzip.compress(message("spam", 100, subject="packed"))
+    for name, data in {"1": packed[:50], "2": b"CRYPTED\x03\x07", "3": packed}.items():
+        for part in ("cur", "new"):
+            (tmp_path / "box" / part).mkdir(parents=True, exist_ok=True)
+        (tmp_path / "box/new" / name).write_bytes(data)
+    mailbox = {"label": "spam", "holds": "messages", "maildir": tmp_path / "box"}
+    assert "cannot read 1" in poll(database, polling(mailbox)).failures[0]
+    assert [subject for _, _, subject in corrections(database)] == ["packed"]
+    assert sorted(file.name for file in (tmp_path / "box/new").iterdir()) == ["1", "2"]

@@ -1,0 +1,79 @@
+"""Weighing a model's lessons again, while mail and reports flow, and knowing when that is due."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import partial
+
+from bayesmilter.bayes.weights import Example, replay
+from bayesmilter.config.settings import Settings
+from bayesmilter.learning.estimate import note_estimate
+from bayesmilter.store.counting import reweigh
+from bayesmilter.store.counts import ModelState, current_state
+from bayesmilter.store.database import Database
+from bayesmilter.store.lessons import TRAP, Weighed, Weight
+from bayesmilter.store.schema import FIRST_WEIGHTS
+from bayesmilter.store.turns import upkeep_turn
+from bayesmilter.store.weighing import note_weighing, read_model, with_keys
+
+_SHORTEST_PAUSE = 900  # seconds between two weighings by a daemon
+_LONGEST_PAUSE = 86_400
+_SHARE_THAT_CANNOT_WAIT = 0.05  # of the smaller class
+
+
+@dataclass(frozen=True, slots=True)
+class _StoredExample(Example):
+    id: int = 0
+
+
+def weigh(database: Database, settings: Settings, token_version: int) -> int:
+    """Returns how many weights changed. Safe to interrupt, and to run again."""
+    with upkeep_turn(database):
+        start, lessons = read_model(database, token_version)
+        by_id = {lesson.id: lesson for lesson in lessons}
+        examples = [_StoredExample(x.identity, x.label, x.is_correction, x.id) for x in lessons]
+        times, table = replay(examples, partial(with_keys, database, token_version), settings)
+        weights = {
+            x.id: Weight(n, _has_fingerprints(by_id[x.id], settings)) for x, n in times.items()
+        }
+        # In replay's order, so that the classes stay in balance on the way.
+        changed = {x: weight for x, weight in weights.items() if weight != by_id[x].weight}
+        reweigh(database, token_version, changed)
+        note_weighing(database, start, _digest(settings))
+        if current_state(database).token_version == token_version:
+            weighed = [by_id[x]._replace(weight=weight) for x, weight in weights.items()]
+            note_estimate(database, settings, token_version, weighed, table)
+    return len(changed)
+
+
+def is_out_of_date(model: ModelState, settings: Settings) -> bool:
+    """Whether weighing could change anything."""
+    totals = model.totals
+    if totals.why_unready(settings.scoring.min_lessons) == "unweighed":
+        return True
+    has_lessons = totals.spam_lessons + totals.ham_lessons > 0
+    has_other_settings = model.weighed_with not in (FIRST_WEIGHTS, _digest(settings))
+    return has_lessons and (model.unweighed > 0 or has_other_settings)
+
+
+def is_due(model: ModelState, settings: Settings, now: float) -> bool:
+    """Whether a daemon should spend the time now."""
+    if not is_out_of_date(model, settings):
+        return False
+    totals, waited = model.totals, now - model.weighed_at
+    if totals.why_unready(settings.scoring.min_lessons) == "unweighed" or waited >= _LONGEST_PAUSE:
+        return True
+    smaller = min(totals.spam_lessons, totals.ham_lessons)
+    can_wait = 0 < model.unweighed < _SHARE_THAT_CANNOT_WAIT * smaller
+    return waited >= _SHORTEST_PAUSE and not can_wait
+
+
+def _has_fingerprints(lesson: Weighed, settings: Settings) -> bool:
+    return settings.scoring.uses_fingerprints and (lesson.is_correction or lesson.route == TRAP)
+
+
+def _digest(settings: Settings) -> str:
+    """Of the settings that weights depend on."""
+    training = settings.training
+    scoring = settings.scoring.model_dump(exclude={"min_lessons"})
+    text = repr((scoring, training.margin, training.passes, training.max_weight))
+    return hashlib.sha256(text.encode()).hexdigest()[:12]

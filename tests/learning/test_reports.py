@@ -1,0 +1,176 @@
+"""What users' reports do to the site's verdicts, and to their own."""
+
+import itertools
+import random
+
+import pytest
+
+import bayesmilter
+from bayesmilter.bayes.fingerprints import fingerprints
+from bayesmilter.classifier import read
+from bayesmilter.config.settings import Settings
+from bayesmilter.filter import Filter
+from bayesmilter.store import integrity
+from bayesmilter.store.transfer import export_lines, import_lines
+from tests.support.mail import message, mixed_message, near_copy
+from tests.support.store import all_counts, labelled_mail
+
+ALICE, DIRK, ERIN = "alice@example.org", "dirk@example.org", "erin@example.org"
+MISSED, NEWSLETTER = mixed_message(1), message("ham", 500)
+
+
+def labels(site, raw, *users):
+    return [site.classify(raw, user).label for user in users]
+
+
+def test_fingerprints_are_the_keys_that_stores_hold():
+    keys = read(message("spam"), Settings(), 1).tokens.keys
+    assert fingerprints(keys)[:2].tolist() == [1205896720653419535, -3853124286300854753]
+
+
+def test_a_correction_weighs_what_it_needs_and_no_more_than_the_passes(sqlite_url):
+    with Filter(Settings(database=sqlite_url, training={"margin": None})) as site:
+        site.train(labelled_mail(100))  # every lesson counts, so the totals are not small
+        site.settings = Settings(database=sqlite_url)
+        easy, hard = message("spam", 500), message("ham", 500)
+        ids = [site.learn(raw, "spam").lesson_id for raw in (easy, hard)]
+        assert [site.lessons(id=each)[0].weight for each in ids] == [1, 3]
+
+
+def test_one_wrong_rescue_does_not_outweigh_a_small_store(site):
+    site.learn(message("spam", 500), "ham", DIRK)
+    for _ in ("at once", "after weighing"):
+        assert {site.classify(message("spam", n)).label for n in range(600, 610)} == {"spam"}
+        site.maintain()
+
+
+def test_one_report_stops_near_copies_for_everyone_and_hardly_moves_other_mail(site):
+    others = [message("ham", n) for n in range(600, 620)] + [
+        message("spam", n) for n in range(600, 620)
+    ]
+    before = [site.classify(raw).log_odds for raw in others]
+    assert site.classify(near_copy(MISSED), ERIN).label != "spam"
+    assert site.learn(MISSED, "spam", DIRK).kept_personal == ""
+    explained = site.explain(near_copy(MISSED), ERIN)
+    assert (explained.label, len(explained.clues)) == ("spam", 15)
+    assert explained.clues[0].token.startswith("copy:")
+    assert [site.classify(raw).log_odds for raw in others] == pytest.approx(before, abs=5)
+    site.maintain()
+    assert site.classify(near_copy(MISSED), ERIN).label == "spam"
+
+
+def test_junking_clear_ham_stays_personal_until_others_agree(site_on_each_database):
+    site, before = site_on_each_database, all_counts(site_on_each_database.database)
+    assert site.learn(NEWSLETTER, "spam", DIRK).kept_personal == "clear-ham"
+    site.learn(near_copy(NEWSLETTER, 2), "spam", ALICE)
+    assert all_counts(site.database) == before
+    assert labels(site, near_copy(NEWSLETTER), DIRK, "Dirk+x@example.org", ERIN, None) == [
+        *("spam", "spam"),
+        *("ham", "ham"),
+    ]
+    assert site.learn(near_copy(NEWSLETTER, 3), "spam", "carl@example.org").kept_personal == ""
+    assert labels(site, near_copy(NEWSLETTER), ERIN) == ["spam"]
+
+
+@pytest.mark.parametrize("place", [0, 3, 6])
+@pytest.mark.parametrize("raw", [MISSED, NEWSLETTER], ids=["unsure", "clear"])
+def test_six_reports_beat_one_in_whatever_order(site, raw, place):
+    reports = [("spam", f"user{n}@example.org") for n in range(6)]
+    reports.insert(place, ("ham", DIRK))
+    for label, user in reports:
+        site.learn(raw, label, user)
+    assert labels(site, near_copy(raw), ERIN, DIRK) == ["spam", "ham"]
+
+
+@pytest.mark.parametrize("order", [*itertools.permutations([("spam", ALICE), ("ham", DIRK)])])
+def test_a_tie_goes_to_ham(site, order):
+    for label, user in order:
+        site.learn(MISSED, label, user)
+    assert labels(site, near_copy(MISSED), ERIN, ALICE) == ["ham", "spam"]
+
+
+def test_a_users_reports_count_for_more_in_their_own_mail(site):
+    for number in range(500, 510):
+        site.learn(message("ham", number), "spam", DIRK)
+    unrelated = message("ham", 700)
+    assert site.classify(unrelated, ERIN) == site.classify(unrelated)
+    assert site.classify(unrelated, DIRK).log_odds > site.classify(unrelated).log_odds + 10
+    figures = site.token("agenda", DIRK)
+    assert 0 < figures.personal_spam == figures.spam and figures.in_spam <= 1
+
+
+def test_dragging_an_inbox_to_junk_teaches_the_site_nothing(site):
+    before = all_counts(site.database)
+    dragged = [message("ham", n) for n in range(500, 510)] + [mixed_message(n) for n in range(20)]
+    site.train((("spam", raw) for raw in dragged), DIRK)
+    assert {x.kept_personal for x in site.lessons(user=DIRK)} == {"clear-ham", "contrary"}
+    assert all_counts(site.database) == before
+
+
+def test_one_reporters_share_is_bounded_until_they_are_trusted(site):
+    site.train((("ham", mixed_message(n)) for n in range(60)), DIRK)
+    assert sum(x.is_counted for x in site.lessons(None, user=DIRK)) == 50
+    assert site.reporters()[0].kept_personal == 10
+    assert site.set_standing("Dirk+x@example.org", "trusted") == 60
+    assert all(x.is_counted for x in site.lessons(None, user=DIRK))
+
+
+def test_muting_undoes_a_reporters_effect_on_everyone_else(site_on_each_database):
+    site, before = site_on_each_database, all_counts(site_on_each_database.database)
+    site.learn(MISSED, "spam", DIRK)
+    taught = all_counts(site.database)
+    site.set_standing(DIRK, "muted")
+    assert all_counts(site.database) == before
+    assert site.classify(near_copy(MISSED), DIRK).label == "spam"
+    site.set_standing(DIRK, "ordinary")
+    assert all_counts(site.database) == taught
+
+
+def test_a_user_withdraws_only_their_own_opinion(site):
+    for user in (ALICE, DIRK):
+        site.learn(MISSED, "spam", user)
+    assert site.forget(MISSED, ERIN).outcome == "never learned"
+    assert site.forget(MISSED, DIRK).outcome == "forgotten"
+    assert site.classify(near_copy(MISSED)).label == "spam"
+    site.forget(MISSED)
+    assert "spam" not in labels(site, near_copy(MISSED), ALICE, None)
+
+
+def test_bulk_training_leaves_a_report_alone_and_says_so(site):
+    site.learn(MISSED, "spam", DIRK)
+    outcomes = site.train(("ham", raw) for raw in [MISSED, *(message("ham", n) for n in range(20))])
+    assert outcomes == {"left alone": 1, "already known": 20}
+    assert site.classify(near_copy(MISSED)).label == "spam"
+
+
+def test_the_report_that_completes_the_training_starts_the_verdicts(sqlite_url):
+    with bayesmilter.open(sqlite_url) as site:
+        site.train(("ham", message("ham", n)) for n in range(60))
+        for number in range(50):
+            assert site.classify(message("spam", 900)).reason == "untrained"
+            site.learn(message("spam", number), "spam", f"user{number % 5}@example.org")
+        assert labels(site, message("spam", 900), None) == ["spam"]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_any_history_of_opinions_verifies_and_survives_export(
+    site_on_each_database, seed, tmp_path
+):
+    site, chance = site_on_each_database, random.Random(seed)
+    mail, users = [MISSED, NEWSLETTER, message("spam", 1), message("ham", 1)], [ALICE, DIRK, ERIN]
+    for _ in range(40):
+        step = chance.random()
+        if step < 0.7:
+            label = chance.choice(["spam", "spam", "ham", None])
+            site.learn(chance.choice(mail), label, chance.choice([*users, None]))
+        elif step < 0.8:
+            site.set_standing(chance.choice(users), chance.choice(["muted", "trusted", "ordinary"]))
+        elif step < 0.85:
+            site.train([(chance.choice(["spam", "ham"]), raw) for raw in mail], bulk=True)
+        else:
+            site.undo(chance.choice(site.lessons(10)).id)
+    with bayesmilter.open(f"sqlite:///{tmp_path}/copy.db") as copy:
+        import_lines(copy.database, export_lines(site.database))
+        assert integrity.verify(copy.database).agrees
+        for raw, user in itertools.product(mail, [*users, None]):
+            assert copy.explain(raw, user) == site.explain(raw, user)

@@ -1,0 +1,62 @@
+import pytest
+
+import bayesmilter
+from bayesmilter.store import counting
+from tests.support.mail import message, mixed_message
+from tests.support.store import labelled_mail
+
+PROBES = [message("spam", 900), message("ham", 900), mixed_message(1), mixed_message(2)]
+# Some of it is known already, rightly or wrongly.
+MISTAKE = [message("ham", n) for n in range(55, 90)] + [message("spam", 1)]
+
+
+def scores(site):
+    return [site.classify(raw).log_odds for raw in PROBES], site.learned()
+
+
+@pytest.mark.parametrize("how", ["forget", "undo"])
+def test_taking_back_a_mistaken_training_is_exact(site_on_each_database, how):
+    site = site_on_each_database
+    site.learn(mixed_message(1), "spam", "dirk@example.org")  # not yet weighed
+    before = scores(site)
+    site.train((("spam", raw) for raw in MISTAKE), reporter="tired")
+    assert scores(site) != before
+    if how == "forget":
+        assert site.forget_all(MISTAKE) == {"forgotten": 30, "restored": 6}
+    else:
+        assert site.undo(reporter="tired").undone == 35
+    assert scores(site) == before
+
+
+def test_forgetting_part_of_a_training_gives_the_scores_of_the_rest(site, sqlite_url):
+    good, wrong = labelled_mail(20, start=100), [message("ham", n) for n in range(200, 230)]
+    site.train([*good, *(("spam", raw) for raw in wrong)])
+    site.forget_all(wrong)
+    with bayesmilter.open(f"{sqlite_url}2") as other:
+        other.train([*labelled_mail(), *good])
+        assert scores(site) == scores(other)
+
+
+def test_a_forgotten_training_can_be_brought_back(site):
+    before = scores(site)
+    site.forget_all(raw for _, raw in labelled_mail())
+    assert site.classify(PROBES[0]).reason == "untrained"
+    site.undo(label="forget")
+    assert scores(site) == before
+
+
+def test_an_interrupted_first_training_gives_no_verdict_until_upkeep_finishes_it(
+    sqlite_url, monkeypatch
+):
+    def stop_halfway(database, version, wanted):
+        counting.reweigh(database, version, dict(list(wanted.items())[:1]))
+        raise KeyboardInterrupt
+
+    with bayesmilter.open(sqlite_url) as site:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr("bayesmilter.learning.weighing.reweigh", stop_halfway)
+            site.train(labelled_mail())
+        verdict = site.classify(PROBES[0])
+        assert (verdict.label, verdict.reason) == ("unsure", "unweighed")
+        assert site.maintain().weighed
+        assert site.classify(PROBES[0]).label == "spam"
