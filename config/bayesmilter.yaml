@@ -46,8 +46,11 @@ relay:
 milter:
   ## HOST:PORT, unix:PATH or off.
   # listen: null
-  ## Also score mail from clients that have logged in with SASL.
+  ## Also tag mail from clients that have logged in with SASL.
   # score_authenticated: false
+  ## Turn off where the LMTP proxy scores at delivery. The milter then only takes reports and notes
+  ## outgoing mail.
+  # score_incoming: true
 
 ## SpamAssassin's protocol, for spamc and Exim.
 spamd:
@@ -99,6 +102,24 @@ headers:
   ## Points, with 5.0 as the threshold.
   # status: X-Spam-Status
 
+## Who is who, and who is treated differently. See docs/users.md.
+users:
+  ## Tables in the form of Postfix's virtual or aliases. Changes are noticed.
+  # alias_files: []
+  ## More aliases, each as ALIAS: USER. These beat the files.
+  # aliases: {}
+  ## Any of these begins an address's extension, as in Postfix.
+  # recipient_delimiter: +
+  ## Own values of policy.spam_threshold, each for an address or "@domain".
+  # spam_thresholds: {}
+  ## Addresses and "@domains" whose mail is never called spam.
+  # unfiltered: []
+  ## Let allowed and known senders through on their From alone, unless DMARC fails. Anyone can
+  ## forge a From; prefer tokenizer.authserv_ids.
+  # allow_unauthenticated: false
+  ## How long outgoing mail lets its replies and recipients in; 0 is off.
+  # correspondent_days: 180.0
+
 ## Learning from users' reports. See docs/feedback.md.
 feedback:
   ## Mail forwarded here is learned as spam.
@@ -128,7 +149,7 @@ feedback:
   # max_held: 1000
   ## Bytes kept for each reason; one report gets at most a quarter.
   # max_held_bytes: 67108864
-  ## Maildir or IMAP folders to poll; docs/feedback.md lists their keys.
+  ## Maildir or IMAP folders to poll; docs/polling.md lists their keys.
   # mailboxes: []
   ## The pause between two polls.
   # poll_seconds: 60.0
@@ -141,12 +162,12 @@ journal:
   # days: 30.0
   ## The oldest beyond this are dropped.
   # max_entries: 1000000
-  ## How long a message's hashed tokens are kept, so that it can be corrected.
+  ## How long a message's hashed tokens are kept, to correct or recheck it.
   # token_days: 7.0
   ## Most messages whose tokens are kept (about 5 kB each).
-  # max_token_entries: 50000
+  # max_token_entries: 120000
 
-## The HTTP API, metrics and dashboard.
+## The HTTP API, metrics and console.
 admin:
   ## HOST:PORT or unix:PATH.
   # listen: null
@@ -154,7 +175,7 @@ admin:
   # token: null
   ## How long a request waits for the store. Health and metrics wait 5 at most.
   # store_seconds: 30.0
-  ## When `stats`, the dashboard and the metrics warn. null turns a warning off.
+  ## When `stats`, the console and the metrics warn. null turns a warning off.
   warnings:
     ## One class has more than this many times the other's lessons.
     # class_ratio: 10.0
@@ -203,19 +224,27 @@ scoring:
   # floor_reading: probability
   ## graham: votes for one family of tokens while others wait; null is no limit.
   # family_limit: 4
+  ## graham: the near copies of a corrected message follow the correction.
+  # fingerprints: true
   ## naive_bayes: P(W|class) where the estimate is zero.
   # absent_likelihood: 0.00037
   ## Mail is unsure until each class has this many lessons.
   # min_lessons: 50
 
-## How much a lesson counts. Run `db rebuild` after a change.
+## What is learned, and how much a lesson counts. See docs/learning.md.
 training:
-  ## Count a lesson unless the model has it right by this many log odds; null counts every lesson.
+  ## Count a lesson unless the model has it right by this many log odds (a quarter more in a large
+  ## store); null counts every lesson.
   # margin: 32.0
   ## A lesson still within the margin counts once more each pass.
   # passes: 3
-  ## The most times that a person's correction is counted.
-  # max_weight: 8
+  ## The passes for a correction, and so the most that it counts.
+  # max_weight: 6
+  ## Also learn from mail that was answered, or that nobody disputed. The second works only while
+  ## users do report mistakes.
+  # ordinary_mail: true
+  ## Addresses that get nothing but spam. Mail to them is learned as spam.
+  # spam_traps: []
 
 ## The daemon drops old lessons, which bounds the store.
 expiry:
@@ -228,13 +257,15 @@ expiry:
 
 ## Past a scanning limit mail is scored on what was read; past the others it is refused.
 limits:
-  ## Scanning: bytes read of each message.
+  ## Scanning: how far into a message its text is looked for.
+  # reach_bytes: 16777216
+  ## Scanning: bytes of text and markup read of each message.
   # scan_bytes: 524288
   ## Scanning: bytes read of each header.
   # header_bytes: 8192
   ## Scanning: headers read of each part.
   # headers: 1000
-  ## Scanning: MIME parts read.
+  ## Scanning: MIME parts with text that are read.
   # parts: 500
   ## Scanning: levels of nested MIME parts.
   # depth: 30

@@ -6,7 +6,7 @@ from bayesmilter.config.section import Listener, Probability, Section
 
 
 class Warnings(Section):
-    """When `stats`, the dashboard and the metrics warn. null turns a warning off."""
+    """When `stats`, the console and the metrics warn. null turns a warning off."""
 
     class_ratio: float | None = Field(
         10, gt=1, description="One class has more than this many times the other's lessons."
@@ -26,7 +26,7 @@ class Warnings(Section):
 
 
 class Admin(Section):
-    """The HTTP API, metrics and dashboard."""
+    """The HTTP API, metrics and console."""
 
     listen: Listener = Field(None, description="HOST:PORT or unix:PATH.")
     token: SecretStr | None = Field(

@@ -1,6 +1,7 @@
 """Reports from users, and who may send them."""
 
 import re
+import shlex
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -33,6 +34,11 @@ def _mailbox_list(value: Any) -> Any:
     return value or ()
 
 
+def _command(value: Any) -> Any:
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+Command = Annotated[tuple[str, ...], BeforeValidator(_command), Field(min_length=1)]
 MailAddress = Annotated[str, AfterValidator(_mail_address)]
 Domain = Annotated[str, matching(r"[\w.-]+", "a bare domain"), AfterValidator(str.lower)]
 FolderName = Annotated[str, matching(r"[^\x00-\x1f]+", "a folder name")]
@@ -52,6 +58,9 @@ class Mailbox(Section):
     user: str | None = Field(None, description="IMAP: the login.")
     password_file: Path | None = Field(None, description="IMAP: a file that holds the password.")
     password_variable: str | None = Field(None, description="IMAP: or an environment variable.")
+    token_command: Command | None = Field(
+        None, description="IMAP: or a command that prints an OAuth 2 access token."
+    )
     folder: FolderName = Field("INBOX", description="IMAP: the folder to poll.")
     learned_folder: FolderName | None = Field(
         None, description="Where learned mail is moved; null is Learned-LABEL."
@@ -85,8 +94,9 @@ class Mailbox(Section):
             raise ValueError("learned_folder and held_folder are folder names, not paths")
         if self.imap and (self.imap.path or not self.user):
             raise ValueError("imap needs HOST:PORT and a user")
-        if self.imap and bool(self.password_file) == bool(self.password_variable):
-            raise ValueError("imap needs either password_file or password_variable")
+        secrets = (self.password_file, self.password_variable, self.token_command)
+        if self.imap and sum(map(bool, secrets)) != 1:
+            raise ValueError("imap needs either password_file, password_variable or token_command")
         polled = self.maildir.name.removeprefix(".") if self.maildir else self.folder
         if polled.lower() in aside:
             raise ValueError("learned_folder and held_folder must differ from the polled folder")
@@ -132,7 +142,7 @@ class Feedback(Section):
         67_108_864, description="Bytes kept for each reason; one report gets at most a quarter."
     )
     mailboxes: Annotated[tuple[Mailbox, ...], BeforeValidator(_mailbox_list)] = Field(
-        (), description="Maildir or IMAP folders to poll; docs/feedback.md lists their keys."
+        (), description="Maildir or IMAP folders to poll; docs/polling.md lists their keys."
     )
     poll_seconds: PositiveFloat = Field(60, description="The pause between two polls.")
 

@@ -8,10 +8,15 @@ from bayesmilter.config.section import Section
 class Limits(Section):
     """Past a scanning limit mail is scored on what was read; past the others it is refused."""
 
-    scan_bytes: PositiveInt = Field(524_288, description="Scanning: bytes read of each message.")
+    reach_bytes: PositiveInt = Field(
+        16_777_216, description="Scanning: how far into a message its text is looked for."
+    )
+    scan_bytes: PositiveInt = Field(
+        524_288, description="Scanning: bytes of text and markup read of each message."
+    )
     header_bytes: PositiveInt = Field(8192, description="Scanning: bytes read of each header.")
     headers: PositiveInt = Field(1000, description="Scanning: headers read of each part.")
-    parts: PositiveInt = Field(500, description="Scanning: MIME parts read.")
+    parts: PositiveInt = Field(500, description="Scanning: MIME parts with text that are read.")
     depth: PositiveInt = Field(30, description="Scanning: levels of nested MIME parts.")
     words: PositiveInt = Field(
         2000, description="Scanning: words of the text that become tokens; also tokens of links."
@@ -25,3 +30,8 @@ class Limits(Section):
     message_seconds: PositiveFloat = Field(3600, description="Time to receive one message.")
     milter_frame_bytes: PositiveInt = Field(2_097_152, description="Size of one milter packet.")
     http_body_bytes: PositiveInt = Field(33_554_432, description="Size of an HTTP request body.")
+
+    @property
+    def read_bytes(self) -> int:
+        """How much of a raw message to pass on for scanning: what follows changes nothing."""
+        return max(self.reach_bytes, 2 * self.scan_bytes)  # scan_bytes counts a CRLF as one byte

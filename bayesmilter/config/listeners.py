@@ -76,7 +76,12 @@ class Milter(Section):
 
     listen: Listener = Field(None, description="HOST:PORT, unix:PATH or off.")
     score_authenticated: bool = Field(
-        False, description="Also score mail from clients that have logged in with SASL."
+        False, description="Also tag mail from clients that have logged in with SASL."
+    )
+    score_incoming: bool = Field(
+        True,
+        description="Turn off where the LMTP proxy scores at delivery. The milter then only takes"
+        " reports and notes outgoing mail.",
     )
 
 

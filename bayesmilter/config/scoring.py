@@ -52,6 +52,9 @@ class Scoring(Section):
     family_limit: PositiveInt | None = Field(
         4, description="graham: votes for one family of tokens while others wait; null is no limit."
     )
+    fingerprints: bool = Field(
+        True, description="graham: the near copies of a corrected message follow the correction."
+    )
     absent_likelihood: Probability = Field(
         3.7e-4, description="naive_bayes: P(W|class) where the estimate is zero."
     )
@@ -59,18 +62,30 @@ class Scoring(Section):
         50, description="Mail is unsure until each class has this many lessons."
     )
 
+    @property
+    def uses_fingerprints(self) -> bool:
+        return self.fingerprints and self.method == "graham"
+
 
 class Training(Section):
-    """How much a lesson counts. Run `db rebuild` after a change."""
+    """What is learned, and how much a lesson counts. See docs/learning.md."""
 
     margin: NonNegativeFloat | None = Field(
         32,
-        description="Count a lesson unless the model has it right by this many log odds; null"
-        " counts every lesson.",
+        description="Count a lesson unless the model has it right by this many log odds (a"
+        " quarter more in a large store); null counts every lesson.",
     )
     passes: int = Field(
         3, ge=1, le=20, description="A lesson still within the margin counts once more each pass."
     )
     max_weight: int = Field(
-        8, ge=1, le=100, description="The most times that a person's correction is counted."
+        6, ge=1, le=100, description="The passes for a correction, and so the most that it counts."
+    )
+    ordinary_mail: bool = Field(
+        True,
+        description="Also learn from mail that was answered, or that nobody disputed. The second"
+        " works only while users do report mistakes.",
+    )
+    spam_traps: Names = Field(
+        (), description="Addresses that get nothing but spam. Mail to them is learned as spam."
     )

@@ -13,19 +13,20 @@ from bayesmilter.config.policy import Headers, Policy
 from bayesmilter.config.scoring import Scoring, Tokenizer, Training
 from bayesmilter.config.section import Section
 from bayesmilter.config.storage import Expiry, Journal
+from bayesmilter.config.users import Users
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "classic": {
         "tokenizer": {"features": "words"},
-        "scoring": {"estimator": "mle", "family_limit": None},
-        "training": {"margin": None, "max_weight": 1},
+        "scoring": {"estimator": "mle", "family_limit": None, "fingerprints": False},
+        "training": {"margin": None, "max_weight": 1, "ordinary_mail": False},
         "policy": {"spam_threshold": 0.9, "ham_threshold": 0.5},
     },
     "textbook": {
         "tokenizer": {"features": "textbook"},
         "scoring": {"method": "naive_bayes", "estimator": "mle"},
-        "training": {"margin": None, "max_weight": 1},
+        "training": {"margin": None, "max_weight": 1, "ordinary_mail": False},
         "policy": {"spam_threshold": 0.5, "ham_threshold": 0.5},
     },
 }
@@ -61,6 +62,7 @@ class Settings(Section):
     daemon: Daemon = Field(default_factory=Daemon)
     policy: Policy = Field(default_factory=Policy)
     headers: Headers = Field(default_factory=Headers)
+    users: Users = Field(default_factory=Users)
     feedback: Feedback = Field(default_factory=Feedback)
     journal: Journal = Field(default_factory=Journal)
     admin: Admin = Field(default_factory=Admin)

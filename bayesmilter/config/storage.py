@@ -12,10 +12,10 @@ class Journal(Section):
     days: PositiveFloat = Field(30, description="How long an entry is kept.")
     max_entries: PositiveInt = Field(1_000_000, description="The oldest beyond this are dropped.")
     token_days: NonNegativeFloat = Field(
-        7, description="How long a message's hashed tokens are kept, so that it can be corrected."
+        7, description="How long a message's hashed tokens are kept, to correct or recheck it."
     )
     max_token_entries: NonNegativeInt = Field(
-        50_000, description="Most messages whose tokens are kept (about 5 kB each)."
+        120_000, description="Most messages whose tokens are kept (about 5 kB each)."
     )
 
 

@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import os
+import time
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from ipaddress import ip_address
@@ -10,12 +12,14 @@ from typing import Protocol
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import ProtocolError
 from bayesmilter.listeners.desk import Desk
+from bayesmilter.listeners.single_reply import SingleReplies
 from bayesmilter.pipeline import Pipeline
 from bayesmilter.text import printable
 
 log = logging.getLogger(__name__)
 
 _DRAIN_POLL_SECONDS = 0.02
+_WATCH_SECONDS, _REPEAT_SECONDS = 1.0, 60.0
 
 
 class Connection(Protocol):
@@ -29,6 +33,7 @@ class Connection(Protocol):
 class Connections:
     def __init__(self) -> None:
         self.draining = False
+        self.single_replies = SingleReplies()
         self._open: set[Connection] = set()
 
     def admit(self, connection: Connection, peer: object, settings: Settings) -> str | None:
@@ -61,6 +66,29 @@ class Connections:
             for connection in list(self._open):
                 connection.hang_up()
             await asyncio.sleep(_DRAIN_POLL_SECONDS)
+
+
+class DescriptorWatch:
+    """Out of descriptors, the event loop drops new clients and tells nobody. This logs it."""
+
+    def __init__(self) -> None:
+        self._quiet_until = 0.0
+
+    def check(self) -> None:
+        try:
+            os.close(os.open(os.devnull, os.O_RDONLY))
+        except OSError as error:
+            if time.monotonic() >= self._quiet_until:
+                self._quiet_until = time.monotonic() + _REPEAT_SECONDS
+                log.error(
+                    "out of file descriptors (%s), so new clients are dropped; raise the limit"
+                    " (LimitNOFILE, ulimit -n) or lower limits.connections",
+                    error.strerror,
+                )
+
+    def keep_checking(self) -> None:
+        self.check()
+        asyncio.get_running_loop().call_later(_WATCH_SECONDS, self.keep_checking)
 
 
 class StreamConnection(ABC):

@@ -11,8 +11,10 @@ from dataclasses import replace
 from bayesmilter.errors import ProtocolError, StoreError
 from bayesmilter.listeners import milter_wire as wire
 from bayesmilter.listeners import replies
+from bayesmilter.listeners.checking import checked
 from bayesmilter.listeners.connections import StreamConnection
 from bayesmilter.listeners.desk import Desk, committed
+from bayesmilter.listeners.milter_wire import Command
 from bayesmilter.listeners.smtp_wire import CRLF
 from bayesmilter.listeners.spool import Spool
 from bayesmilter.mail.envelope import Envelope
@@ -66,7 +68,7 @@ class MilterSession:
         return self._message is not None
 
     async def handle(self, command: bytes, payload: bytes) -> bytes:
-        if command == b"O":
+        if command == Command.NEGOTIATE:
             self._steps, answer = wire.negotiate(payload)
             self._unanswered = wire.unanswered(self._steps)
             self._space = b"" if wire.Steps.LEADING_SPACE in self._steps else b" "
@@ -74,30 +76,33 @@ class MilterSession:
         if self._steps is None:
             raise ProtocolError(f"command {command!r} before negotiation")
         match command:
-            case b"L":
+            case Command.HEADER:
                 name, _, value = payload.removesuffix(b"\0").partition(b"\0")
                 self._current().add_header(name, self._space, value.replace(b"\0", b""))
-            case b"D":
+            case Command.MACROS:
                 self._note_macros(payload)
                 return b""
-            case b"B" | b"N":
+            case Command.BODY | Command.END_OF_HEADER:
                 self._current().add_body(payload)
-            case b"C":
+            case Command.CONNECT:
                 self._client_address = wire.client_address(payload)
-            case b"M":
+            case Command.MAIL:
                 if self._message:
                     self._message.spool.close()
                 self._message = _Message(wire.strings(payload)[0], self._pipeline)
-            case b"R":
+            case Command.RECIPIENT:
                 return self._add_recipient(wire.strings(payload)[0])
-            case b"E":
+            case Command.END_OF_MESSAGE:
                 self._current().add_body(payload)
                 return await self._finish(self._current(), self._steps)
-            case b"A" | b"K":  # abort the message; K also ends the SMTP connection
-                self._client_address = self._client_address if command == b"A" else ""
+            case Command.NEXT_CLIENT:
+                self._client_address = ""
                 self.reset()
                 return b""
-            case b"H" | b"T" | b"U":
+            case Command.ABORT:
+                self.reset()
+                return b""
+            case Command.HELO | Command.DATA | Command.UNKNOWN:
                 pass
             case _:
                 raise ProtocolError(f"unknown command {command!r}")
@@ -115,7 +120,8 @@ class MilterSession:
 
     def _note_macros(self, payload: bytes) -> None:
         macros = wire.macros(payload)
-        if payload.startswith(b"M"):  # these come before each MAIL, and only then name the login
+        # These come before each MAIL, and only then name the login.
+        if payload.startswith(Command.MAIL):
             self.reset()
             self._login = macros.get(b"auth_authen", b"").decode(errors="replace")
         self._queue_id = macros.get(b"i", b"").decode(errors="replace") or self._queue_id
@@ -159,10 +165,10 @@ class MilterSession:
             if not message.recipients:
                 return wire.DISCARD
         answer = b"".join(map(wire.delete_recipient, message.feedback))
-        if self._login and not self._pipeline.settings.milter.score_authenticated:
+        if not (self._login or self._pipeline.settings.milter.score_incoming):
             edits = self._pipeline.pass_unscored()
         else:
-            decision = self._pipeline.check(envelope, message.spool.prefix())
+            decision = await checked(self._pipeline.check, envelope, message.spool)
             if refusal := replies.refusal(decision):
                 return wire.refuse(refusal)
             if decision.action is Action.QUARANTINE:
@@ -193,9 +199,10 @@ class MilterConnection(StreamConnection):
                 return
             buffer += received
             while taken := wire.take_frame(buffer, limits.milter_frame_bytes):
-                if taken[0] == b"Q":
+                command, payload = taken
+                if command == Command.QUIT:
                     return
-                if answer := await session.handle(*taken):
+                if answer := await session.handle(command, payload):
                     await self.send(answer)
                 # Postfix is silent for as long as its own client takes to send the message,
                 # so within one only the total time counts.

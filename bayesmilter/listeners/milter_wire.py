@@ -9,7 +9,51 @@ from bayesmilter.listeners.smtp_wire import Reply, bare_address
 from bayesmilter.mail.splice import HeaderEdits
 
 VERSION = 6
-_ACTIONS = 0x01 | 0x08 | 0x10 | 0x20  # add headers, delete recipients, change headers, quarantine
+
+
+class Command:
+    """What the MTA sends: libmilter's SMFIC_* codes."""
+
+    NEGOTIATE = b"O"
+    MACROS = b"D"
+    CONNECT = b"C"
+    HELO = b"H"
+    MAIL = b"M"
+    RECIPIENT = b"R"
+    DATA = b"T"
+    HEADER = b"L"
+    END_OF_HEADER = b"N"
+    BODY = b"B"
+    END_OF_MESSAGE = b"E"
+    UNKNOWN = b"U"  # an SMTP command that the MTA does not know
+    ABORT = b"A"  # the message ends; the SMTP connection goes on
+    NEXT_CLIENT = b"K"  # the SMTP connection ends; ours goes on
+    QUIT = b"Q"
+
+
+class Response:
+    """What we send: libmilter's SMFIR_* codes."""
+
+    CONTINUE = b"c"
+    ACCEPT = b"a"
+    DISCARD = b"d"
+    REPLY = b"y"
+    DELETE_RECIPIENT = b"-"
+    QUARANTINE = b"q"
+    INSERT_HEADER = b"i"
+    CHANGE_HEADER = b"m"  # to an empty value, it deletes
+
+
+class Actions(IntFlag):
+    """libmilter's SMFIF_* flags: what we ask leave to do."""
+
+    ADD_HEADERS = 0x01
+    DELETE_RECIPIENTS = 0x08
+    CHANGE_HEADERS = 0x10
+    QUARANTINE = 0x20
+
+
+_ACTIONS = sum(Actions)
 
 
 class Steps(IntFlag):
@@ -27,12 +71,12 @@ class Steps(IntFlag):
 
 
 _SILENCED_BY = {
-    b"C": Steps.NO_REPLY_CONNECT,
-    b"M": Steps.NO_REPLY_MAIL,
-    b"T": Steps.NO_REPLY_DATA,
-    b"L": Steps.NO_REPLY_HEADER,
-    b"N": Steps.NO_REPLY_END_OF_HEADER,
-    b"B": Steps.NO_REPLY_BODY,
+    Command.CONNECT: Steps.NO_REPLY_CONNECT,
+    Command.MAIL: Steps.NO_REPLY_MAIL,
+    Command.DATA: Steps.NO_REPLY_DATA,
+    Command.HEADER: Steps.NO_REPLY_HEADER,
+    Command.END_OF_HEADER: Steps.NO_REPLY_END_OF_HEADER,
+    Command.BODY: Steps.NO_REPLY_BODY,
 }
 
 
@@ -40,7 +84,9 @@ def frame(command: bytes, payload: bytes = b"") -> bytes:
     return (len(payload) + 1).to_bytes(4) + command + payload
 
 
-CONTINUE, ACCEPT, DISCARD = frame(b"c"), frame(b"a"), frame(b"d")
+CONTINUE = frame(Response.CONTINUE)
+ACCEPT = frame(Response.ACCEPT)
+DISCARD = frame(Response.DISCARD)
 
 
 def take_frame(buffer: bytearray, limit: int) -> tuple[bytes, bytes] | None:
@@ -65,7 +111,9 @@ def negotiate(payload: bytes) -> tuple[Steps, bytes]:
     if version < 2 or actions & _ACTIONS != _ACTIONS:
         raise ProtocolError(f"version {version} with actions {actions:#x} cannot edit mail")
     steps = Steps(offered & sum(Steps))
-    return steps, frame(b"O", struct.pack("!III", min(version, VERSION), _ACTIONS, steps))
+    return steps, frame(
+        Command.NEGOTIATE, struct.pack("!III", min(version, VERSION), _ACTIONS, steps)
+    )
 
 
 def unanswered(steps: Steps) -> frozenset[bytes]:
@@ -91,15 +139,15 @@ def client_address(payload: bytes) -> str:
 
 
 def refuse(reply: Reply) -> bytes:
-    return frame(b"y", reply.wire + b"\0")
+    return frame(Response.REPLY, reply.wire + b"\0")
 
 
 def delete_recipient(path: bytes) -> bytes:
-    return frame(b"-", path + b"\0")
+    return frame(Response.DELETE_RECIPIENT, path + b"\0")
 
 
 def quarantine(reason: str) -> bytes:
-    return frame(b"q", reason.encode() + b"\0")
+    return frame(Response.QUARANTINE, reason.encode() + b"\0")
 
 
 def header_changes(
@@ -109,15 +157,21 @@ def header_changes(
     space = b" " if Steps.LEADING_SPACE in steps else b""
     added = [(name.encode(), value.encode()) for name, value in edits.add]
     frames = [
-        _header(b"m", index, name.encode(), b"")
+        _header(Response.CHANGE_HEADER, index, name.encode(), b"")
         for name in edits.remove
         for index in range(copies.get(name.lower().encode(), 0), 0, -1)  # or the rest would shift
     ]
     if edits.subject_tag and subject is None:
         added.append((b"Subject", edits.subject_tag.encode()))
     elif edits.subject_tag and subject is not None:
-        frames.append(_header(b"m", 1, b"Subject", space + edits.tagged(subject.lstrip(b" \t"))))
-    frames += [_header(b"i", 0, name, space + value) for name, value in reversed(added)]
+        frames.append(
+            _header(
+                Response.CHANGE_HEADER, 1, b"Subject", space + edits.tagged(subject.lstrip(b" \t"))
+            )
+        )
+    frames += [
+        _header(Response.INSERT_HEADER, 0, name, space + value) for name, value in reversed(added)
+    ]
     return b"".join(frames)
 
 

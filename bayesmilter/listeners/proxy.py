@@ -10,8 +10,10 @@ from dataclasses import dataclass, field, replace
 
 from bayesmilter.errors import StoreError
 from bayesmilter.listeners import replies
+from bayesmilter.listeners.checking import checked
 from bayesmilter.listeners.desk import Desk, committed
 from bayesmilter.listeners.relay import NextHop, RelayHungUp, RelayUnavailable, our_hostname
+from bayesmilter.listeners.single_reply import SingleReplies
 from bayesmilter.listeners.smtp_wire import (
     CRLF,
     PathCommand,
@@ -48,9 +50,14 @@ class Transaction:
 
 class Proxy:
     def __init__(
-        self, pipeline: Pipeline, desk: Desk, tls: ssl.SSLContext | None, own_address: object
+        self,
+        pipeline: Pipeline,
+        desk: Desk,
+        tls: ssl.SSLContext | None,
+        own_address: object,
+        single_replies: SingleReplies,
     ) -> None:
-        self._pipeline, self._desk = pipeline, desk
+        self._pipeline, self._desk, self._single_replies = pipeline, desk, single_replies
         self._tls, self._own_address = tls, own_address
         self._next_hop = NextHop(pipeline.settings.relay)
         self._unfinished = False  # the next hop may still hold an earlier envelope or XFORWARD
@@ -83,6 +90,10 @@ class Proxy:
             return replies.OK
         if not self._next_hop.connected:  # lost at an earlier recipient, and logged then
             return replies.NEXT_HOP_UNAVAILABLE
+        if self._lacks_smtputf8_for(transaction, recipient):
+            return replies.RECIPIENT_NOT_ASCII
+        if not self._single_replies.may_share(recipient, transaction.relayed):
+            return replies.SEND_SEPARATELY
         try:
             reply = await self._ask(recipient)
         except RelayUnavailable as error:
@@ -94,7 +105,23 @@ class Proxy:
         return reply
 
     async def data(self, transaction: Transaction, message: Spool, route: str) -> list[Reply]:
-        """One reply for each accepted recipient."""
+        """One reply for each accepted recipient in LMTP, and one for all in SMTP."""
+        outcomes = await self._outcomes(transaction, message, route)
+        if route == "lmtp":
+            return outcomes
+        relayed = [
+            reply
+            for reply, is_feedback in zip(outcomes, transaction.is_feedback, strict=True)
+            if not is_feedback
+        ]
+        return [
+            self._single_replies.for_all(transaction.relayed, relayed) if relayed else outcomes[0]
+        ]
+
+    def close(self) -> None:
+        self._next_hop.quit()
+
+    async def _outcomes(self, transaction: Transaction, message: Spool, route: str) -> list[Reply]:
         everyone = len(transaction.is_feedback)
         if message.excess:
             log.warning("refused a message of %d bytes (limits.message_bytes)", message.size)
@@ -109,18 +136,21 @@ class Proxy:
                 return [replies.LOCAL_PROBLEM] * everyone
         if not transaction.relayed:
             return [replies.REPORT_RECEIVED] * everyone
-        decision = self._pipeline.check(envelope, message.prefix())
-        if refusal := replies.refusal(decision):
-            outcomes = iter([refusal] * len(transaction.relayed))
+        if route == "lmtp":
+            decisions = await checked(self._pipeline.check_each, envelope, message)
         else:
-            outcomes = iter(await self._relay(transaction, message, decision))
+            decision = await checked(self._pipeline.check, envelope, message)
+            decisions = [decision] * len(transaction.relayed)
+        outcomes = iter(await self._deliver(transaction, message, decisions))
         return [
             replies.REPORT_RECEIVED if is_feedback else next(outcomes)
             for is_feedback in transaction.is_feedback
         ]
 
-    def close(self) -> None:
-        self._next_hop.quit()
+    def _lacks_smtputf8_for(self, transaction: Transaction, command: PathCommand) -> bool:
+        """RFC 6531 3.2. A header in UTF-8 is passed on all the same: refusing would lose mail."""
+        is_international = not command.address.isascii() and transaction.sender.asks_for_smtputf8
+        return is_international and "SMTPUTF8" not in self._next_hop.extensions
 
     async def _connect(self) -> None:
         hostname = our_hostname(self._pipeline.settings)
@@ -128,6 +158,8 @@ class Proxy:
         self._unfinished = False
 
     async def _begin(self, transaction: Transaction) -> Reply:
+        if self._lacks_smtputf8_for(transaction, transaction.sender):
+            return replies.SENDER_NOT_ASCII
         if self._unfinished and not (await self._next_hop.ask(b"RSET")).ok:
             self._next_hop.quit()
             await self._connect()
@@ -140,6 +172,45 @@ class Proxy:
 
     async def _ask(self, command: PathCommand) -> Reply:
         return await self._next_hop.ask(command.line(self._next_hop.extensions))
+
+    async def _deliver(
+        self, transaction: Transaction, message: Spool, decisions: list[Decision]
+    ) -> list[Reply]:
+        """One copy for each distinct decision. Returns a reply for each relayed recipient."""
+        places: dict[int, list[int]] = {}
+        for place, decision in enumerate(decisions):
+            places.setdefault(id(decision), []).append(place)
+        outcomes: dict[int, Reply] = {}
+        for sharing in places.values():
+            decision = decisions[sharing[0]]
+            if refusal := replies.refusal(decision):
+                answers = [refusal] * len(sharing)
+            elif len(places) == 1:
+                answers = await self._relay(transaction, message, decision)
+            else:
+                some = replace(transaction, relayed=[transaction.relayed[x] for x in sharing])
+                answers = await self._relay_apart(some, message, decision)
+            outcomes.update(zip(sharing, answers, strict=True))
+        return [outcomes[place] for place in range(len(decisions))]
+
+    async def _relay_apart(
+        self, transaction: Transaction, message: Spool, decision: Decision
+    ) -> list[Reply]:
+        """In a transaction of their own. The next hop accepted them before, so this defers."""
+        deferred = [replies.NEXT_HOP_UNAVAILABLE] * len(transaction.relayed)
+        if not (await self.mail(transaction)).ok:
+            return deferred
+        try:
+            await self._name_recipients(transaction)
+        except RelayUnavailable as error:
+            log.warning("id=%s not relayed: %s", decision.id, error)
+            return deferred
+        return await self._relay(transaction, message, decision)
+
+    async def _name_recipients(self, transaction: Transaction) -> None:
+        for recipient in transaction.relayed:
+            if not (reply := await self._ask(recipient)).ok:
+                raise RelayUnavailable(printable(f"when asked again, the next hop said {reply}"))
 
     async def _relay(
         self, transaction: Transaction, message: Spool, decision: Decision
@@ -167,14 +238,7 @@ class Proxy:
             # It may have tired of waiting for a slow message. None of that has been sent yet.
             log.debug("reconnecting: %s", error)
         await self._connect()
-        reply = await self._begin(transaction)
-        for recipient in transaction.relayed:
-            reply = await self._ask(recipient) if reply.ok else reply
-        if not reply.ok:
+        if not (reply := await self._begin(transaction)).ok:
             raise RelayUnavailable(printable(f"after reconnecting, the next hop said {reply}"))
+        await self._name_recipients(transaction)
         return await self._next_hop.start_data()
-
-
-def for_everyone(outcomes: list[Reply]) -> Reply:
-    """SMTP has one reply for all recipients: a deferral if any, then a refusal, then success."""
-    return min(outcomes, key=lambda r: (r.code // 100 != 4, r.ok, r is replies.REPORT_RECEIVED))

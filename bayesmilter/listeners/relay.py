@@ -8,12 +8,14 @@ import asyncio
 import socket
 import ssl
 from collections.abc import Iterable
+from functools import partial
 from types import TracebackType
 from typing import Self
 
 from bayesmilter.config.listeners import Relay
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import BayesmilterError, ProtocolError
+from bayesmilter.listeners.deadline import Deadline
 from bayesmilter.listeners.smtp_wire import CRLF, Reply, as_data, extensions, reply_line
 from bayesmilter.listeners.tls import relay_context
 from bayesmilter.text import printable
@@ -38,6 +40,7 @@ class NextHop:
         self.relay = relay
         self.extensions: dict[str, str] = {}
         self._reader: asyncio.StreamReader
+        self._deadline: Deadline
         self._writer: asyncio.StreamWriter | None = None
 
     @property
@@ -58,6 +61,7 @@ class NextHop:
                         address.host, address.port, limit=_REPLY_LINE_BYTES
                     )
                 )
+                self._deadline = Deadline(partial(self._reader.set_exception, TimeoutError()))
                 if avoid and self._writer.get_extra_info("peername") == avoid:
                     raise ProtocolError("it is this proxy itself")
                 _expect(220, await self._read_reply())
@@ -76,8 +80,7 @@ class NextHop:
         """None if the next hop awaits the message; otherwise its refusal."""
         with self:
             self._write(b"DATA\r\n")
-            async with asyncio.timeout(self.relay.reply_seconds):
-                reply = await self._read_reply()
+            reply = await self._reply_in_time()
             if reply.code >= 400:
                 return reply
             _expect(354, reply)  # a 250 here would be the answer to something else
@@ -95,8 +98,7 @@ class NextHop:
 
     async def outcome(self) -> Reply:
         with self:
-            async with asyncio.timeout(self.relay.reply_seconds):
-                reply = await self._read_reply()
+            reply = await self._reply_in_time()
             if 300 <= reply.code < 400:
                 raise ProtocolError(f"answered {reply}")
         return reply
@@ -104,6 +106,8 @@ class NextHop:
     def quit(self) -> None:
         """Only between commands: inside a message, QUIT would be text."""
         writer, self._writer = self._writer, None
+        if writer:
+            self._deadline.cancel()
         if writer and not writer.is_closing():
             writer.write(b"QUIT\r\n")
             writer.close()
@@ -119,6 +123,7 @@ class NextHop:
     ) -> None:
         """Around every exchange: whatever interrupts one ends the connection."""
         if error and self._writer:
+            self._deadline.cancel()
             self._writer.transport.abort()
             self._writer = None
         if isinstance(error, _FAILURES):
@@ -133,6 +138,12 @@ class NextHop:
         if not self._writer or self._writer.is_closing():
             raise EOFError("connection lost")
         self._writer.write(data)
+
+    async def _reply_in_time(self) -> Reply:
+        self._deadline.set(self.relay.reply_seconds)
+        reply = await self._read_reply()
+        self._deadline.clear()
+        return reply
 
     async def _read_reply(self) -> Reply:
         lines = []

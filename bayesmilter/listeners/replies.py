@@ -1,4 +1,4 @@
-"""What we answer of our own accord. Only spam and oversized mail get a 5xx, never a fault."""
+"""What we answer of our own accord. A 5xx is for mail that cannot pass, never for a fault."""
 
 from bayesmilter.listeners.smtp_wire import Reply
 from bayesmilter.pipeline import Action, Decision
@@ -8,6 +8,11 @@ REPORT_RECEIVED = Reply(b"250 2.0.0 Report received")
 LOCAL_PROBLEM = Reply(b"451 4.3.0 Local problem, try again later")
 NEXT_HOP_UNAVAILABLE = Reply(b"451 4.4.1 Next hop unavailable, try again later")
 TOO_MANY_RECIPIENTS = Reply(b"452 4.5.3 Too many recipients")
+SEND_SEPARATELY = Reply(b"452 4.5.3 Send to this recipient in another transaction")
+PARTLY_REFUSED = Reply(b"451 4.3.0 Some recipients were refused, try again later")
+# RFC 6531 3.5
+SENDER_NOT_ASCII = Reply(b"550 5.6.7 The next hop takes only ASCII addresses")
+RECIPIENT_NOT_ASCII = Reply(b"553 5.6.7 The next hop takes only ASCII addresses")
 TOO_LARGE = Reply(b"552 5.3.4 Message too large")
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from bayesmilter.config.section import Endpoint
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import ConfigError
-from bayesmilter.listeners.connections import Connections, StreamConnection
+from bayesmilter.listeners.connections import Connections, DescriptorWatch, StreamConnection
 from bayesmilter.listeners.desk import Desk
 from bayesmilter.listeners.milter import MilterConnection
 from bayesmilter.listeners.smtp import SmtpConnection
@@ -58,6 +58,7 @@ class Listeners:
         self._servers: list[asyncio.AbstractServer] = []
         self._tls: tuple[ssl.SSLContext | None, ssl.SSLContext | None] = None, None
         self._tls_settings: Settings | None = None
+        self._descriptors = DescriptorWatch()
         logging.getLogger("mail.log").setLevel(logging.ERROR)  # aiosmtpd logs every command
 
     async def start(self, name: str, sock: socket.socket) -> None:
@@ -71,6 +72,8 @@ class Listeners:
         if sock.family == socket.AF_UNIX:
             serve = partial(loop.create_unix_server, **_KEEP_SOCKET_FILE)
         self._servers.append(await serve(factories[name], sock=sock, backlog=BACKLOG))
+        if len(self._servers) == 1:
+            self._descriptors.keep_checking()
 
     async def drain(self, seconds: float = DRAIN_SECONDS) -> None:
         """Stops accepting, closes idle connections, and gives messages in flight `seconds`."""
@@ -79,6 +82,7 @@ class Listeners:
         await self._connections.drain(seconds)
 
     def _smtp(self) -> SmtpConnection:
+        self._descriptors.check()
         settings = self._pipeline.settings
         if settings is not self._tls_settings:  # so a reload picks up a renewed certificate
             self._tls_settings = settings
@@ -89,6 +93,8 @@ class Listeners:
         return SmtpConnection(self._pipeline, self._desk, self._connections, *self._tls)
 
     def _stream(self, kind: type[StreamConnection]) -> asyncio.StreamReaderProtocol:
+        self._descriptors.check()
+
         async def connected(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
             await kind(self._pipeline, self._desk, self._connections, reader, writer).run()
 

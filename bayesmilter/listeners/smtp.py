@@ -14,8 +14,9 @@ from aiosmtpd.smtp import SMTP
 from bayesmilter.errors import ProtocolError
 from bayesmilter.listeners import replies
 from bayesmilter.listeners.connections import Connections, close, write_through
+from bayesmilter.listeners.deadline import Deadline
 from bayesmilter.listeners.desk import Desk
-from bayesmilter.listeners.proxy import Proxy, Transaction, for_everyone
+from bayesmilter.listeners.proxy import Proxy, Transaction
 from bayesmilter.listeners.relay import our_hostname, unread
 from bayesmilter.listeners.smtp_wire import (
     CRLF,
@@ -86,7 +87,13 @@ class SmtpConnection(SMTP):
 
     async def _handle_client(self) -> None:
         peer, own_address = map(self._writer.get_extra_info, ("peername", "sockname"))
-        self._proxy = Proxy(self._pipeline, self._desk, self._relay_tls, own_address)
+        self._proxy = Proxy(
+            self._pipeline,
+            self._desk,
+            self._relay_tls,
+            own_address,
+            self._connections.single_replies,
+        )
         try:
             write_through(self._writer.transport)
             if refusal := self._connections.admit(self, peer, self._pipeline.settings):
@@ -122,6 +129,11 @@ class SmtpConnection(SMTP):
     def eof_received(self) -> bool:
         super().eof_received()
         return False  # closes the transport, even if the handler was cancelled before it began
+
+    def _reset_timeout(self, duration: float | None = None) -> None:
+        if self._timeout_handle is None:  # aiosmtpd only ever calls its `cancel`
+            self._timeout_handle = Deadline(self._timeout_cb)  # type: ignore[assignment]
+        self._timeout_handle.set(duration or self._timeout_duration)  # type: ignore[union-attr]
 
     def _timeout_cb(self) -> None:
         if not self._relaying:  # then the wait is ours, and has its own limits
@@ -223,8 +235,6 @@ class SmtpConnection(SMTP):
         finally:
             message.close()
         self._set_post_data_state()
-        if self._route == "smtp":
-            outcomes = [for_everyone(outcomes)]
         return await self._answer(CRLF.join(reply.wire for reply in outcomes))
 
     async def _receive(self, message: Spool) -> None:

@@ -11,6 +11,7 @@ CRLF = b"\r\n"
 XFORWARD_NAMES = ("NAME", "ADDR", "PORT", "PROTO", "HELO", "IDENT", "SOURCE")
 
 _END_OF_DATA = b"\r\n.\r\n"
+_LEADING_DOT = re.compile(rb"\.(?<=[\r\n]\.)")
 _LONE_DOT = re.compile(rb"\.(?<=[\r\n]\.)(?=[\r\n])")
 _CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
 _QUOTED = rb'"(?:[^"\\]|\\.)*+"'
@@ -87,6 +88,10 @@ class PathCommand:
                 return int(value[:20])  # RFC 1870 3
         return 0
 
+    @property
+    def asks_for_smtputf8(self) -> bool:
+        return b"SMTPUTF8" in self._parameters.upper().split()
+
     def line(self, offered: Container[str]) -> bytes:
         """Less the parameters that we invited and the next hop would refuse."""
 
@@ -114,7 +119,7 @@ def parse_xforward(argument: bytes) -> dict[str, bytes]:
 def xforward_value(attributes: Mapping[str, bytes], name: str) -> str:
     """Decoded; empty if the client did not know it."""
     xtext = attributes.get(name, b"")
-    if xtext.upper() in (b"[UNAVAILABLE]", b"[TEMPUNAVAIL]"):
+    if xtext.upper() in (b"", b"[UNAVAILABLE]", b"[TEMPUNAVAIL]"):
         return ""
     value = re.sub(rb"\+([0-9A-Fa-f]{2})", lambda code: bytes([int(code[1], 16)]), xtext)
     return value.decode(errors="replace")
@@ -170,6 +175,8 @@ def as_data(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _stuffed(text: bytes) -> bytes:
+    if not _LEADING_DOT.search(text):
+        return text
     # A lone dot after a bare CR or LF is doubled too. A lenient next hop would end the message
     # there and run the rest as commands (SMTP smuggling).
     return _LONE_DOT.sub(b"..", text.replace(b"\r\n.", b"\r\n.."))

@@ -9,18 +9,18 @@ from functools import partial
 
 from bayesmilter.errors import StoreError
 from bayesmilter.listeners import spamd_wire as wire
+from bayesmilter.listeners.checking import checked
 from bayesmilter.listeners.connections import StreamConnection
 from bayesmilter.listeners.desk import committed
 from bayesmilter.listeners.spamd_wire import Request, SpamdError
 from bayesmilter.listeners.spool import PIECE_BYTES, Spool
+from bayesmilter.mail import splice
 from bayesmilter.mail.envelope import Envelope
 from bayesmilter.pipeline import Action, Decision
 
 log = logging.getLogger(__name__)
 
 _LINGER_SECONDS = 2
-# Exim and procmail send the message as it would stand in an mbox.
-_MBOX_LINE = re.compile(rb"From [ \t]*+[^:\s][^\n]*+\n")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 
 
@@ -85,7 +85,7 @@ class SpamdConnection(StreamConnection):
         if not (lesson := request.lesson()):
             return b""
         label, confirmation = lesson
-        start, reporter = len(_mbox_line(message.prefix())), request.user or "spamd"
+        start, reporter = len(_mbox_line(message)), request.user or "spamd"
         try:
             changed = await committed(
                 lambda: self._desk.tell(message.whole()[start:], label, reporter)
@@ -96,10 +96,8 @@ class SpamdConnection(StreamConnection):
         return confirmation if changed else b""
 
     async def _score(self, request: Request, message: Spool) -> None:
-        prefix = message.prefix()
-        mbox_line = _mbox_line(prefix)
         envelope = Envelope("spamd", recipients=(request.user,) if request.user else ())
-        decision = self._pipeline.check(envelope, prefix[len(mbox_line) :])
+        decision = await checked(self._pipeline.check, envelope, message, len(_mbox_line(message)))
         if decision.action is Action.DEFER:
             raise SpamdError("the message could not be scored", wire.EX_TEMPFAIL)
         if request.verb == "PROCESS":
@@ -116,10 +114,8 @@ class SpamdConnection(StreamConnection):
             await self.send(wire.response_head(request, decision, len(text)) + text)
 
     async def _send_edited(self, request: Request, decision: Decision, message: Spool) -> None:
-        prefix = message.prefix()
-        mbox_line = _mbox_line(prefix)
-        first_line = prefix[: prefix.find(b"\n", len(mbox_line)) + 1]
-        newline = b"\r\n" if first_line.endswith(b"\r\n") else b"\n"
+        mbox_line = _mbox_line(message)
+        newline = splice.line_end(next(message.pieces(len(mbox_line)), b""))
         pieces = partial(message.edited, decision.edits, newline, len(mbox_line))
         length = len(mbox_line)
         for piece in pieces():  # twice over, as the length comes first
@@ -141,9 +137,9 @@ class SpamdConnection(StreamConnection):
                     pass
 
 
-def _mbox_line(prefix: bytes) -> bytes:
-    line = _MBOX_LINE.match(prefix)
-    return line[0] if line else b""
+def _mbox_line(message: Spool) -> bytes:
+    """Exim and procmail send the message as it would stand in an mbox."""
+    return splice.mbox_line(next(message.pieces(), b""))
 
 
 def _through_blank_line(pieces: Iterator[bytes]) -> Iterator[bytes]:

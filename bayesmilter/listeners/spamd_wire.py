@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bayesmilter.bayes.verdict import Label
+from bayesmilter.decision import summary_of
 from bayesmilter.errors import ProtocolError
 from bayesmilter.pipeline import REQUIRED_POINTS, Decision
 from bayesmilter.text import printable
@@ -159,13 +160,16 @@ def summary(request: Request, decision: Decision) -> bytes:
 
 
 def _symbols(decision: Decision) -> bytes:
-    names = decision.verdict.label, decision.verdict.reason.replace("-", "_")
-    return ",".join(f"BAYESMILTER_{name.upper()}" for name in names if name).encode()
+    verdict = decision.verdict
+    names = (
+        x for x in (verdict.label, verdict.reason, verdict.decided_by) if x not in ("", "tokens")
+    )
+    return ",".join(f"BAYESMILTER_{name.upper().replace('-', '_')}" for name in names).encode()
 
 
 def _report(decision: Decision) -> bytes:
     """Our verdict header's value, then the deciding tokens. ASCII, as it may become a header."""
-    lines = [decision.edits.add[0][1]]
+    lines = [summary_of(decision.id, decision.verdict)]
     if decision.verdict.clues:
         lines += ["", "P(S|W)   spam    ham  token"]
     for clue in decision.verdict.clues:

@@ -19,7 +19,7 @@ class Spool:
     def __init__(self, limits: Limits) -> None:
         self.size = 0
         self._limit = limits.message_bytes
-        self._scanned_bytes = 2 * limits.scan_bytes  # scan_bytes counts a CRLF as one byte
+        self._scanned_bytes = limits.read_bytes
         self._file = SpooledTemporaryFile(_MEMORY_BYTES)  # noqa: SIM115
 
     @property
@@ -34,7 +34,7 @@ class Spool:
 
     def prefix(self) -> bytes:
         """As much as the pipeline reads."""
-        return self._read(0, self._scanned_bytes)
+        return self._read(0, min(self.size, self._scanned_bytes))
 
     def whole(self) -> bytes:
         return self._read(0, self.size)

@@ -1,5 +1,6 @@
 import pytest
 
+from bayesmilter.config.limits import Limits
 from tests.support.mail import message, without_our_headers
 from tests.support.milter_client import MilterClient
 from tests.support.needs import free_port
@@ -35,7 +36,7 @@ def test_a_large_message_is_not_held_in_memory(serve, hop):
     before = daemon.peak_megabytes()
     assert SmtpClient(daemon.port).send(raw) == 250
     assert without_our_headers(hop.deliveries[0].data) == raw
-    assert daemon.peak_megabytes() < before + 40
+    assert daemon.peak_megabytes() < before + 4 * Limits().reach_bytes / 2**20
 
 
 def test_an_endless_line_is_cut_off(listening):

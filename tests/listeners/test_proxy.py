@@ -209,3 +209,27 @@ def test_smtp_into_lmtp_defers_all_if_one_recipient_is_deferred(serve):
         hop.faults["dot"] = lambda line: b"452 4.2.2 Full" if b"<b@" in line else None
         client = SmtpClient(serve(hop, relay={"protocol": "lmtp"}).port)
         assert client.send(HAM, b"<a@x>", b"<b@x>") == 452
+
+
+def test_smtp_into_lmtp_bounces_only_the_recipient_that_was_refused(serve):
+    with NextHop(lmtp=True) as hop:
+        hop.faults["dot"] = lambda line: b"552 5.2.2 Full" if b"<b@" in line else None
+        client = SmtpClient(serve(hop, relay={"protocol": "lmtp"}).port)
+        assert client.send(HAM, b"<a@x>", b"<b@x>", b"<c@x>") == 451
+        assert client.send(HAM, b"<a@x>", b"<b@x>", b"<c@x>") == 250
+        assert client.recipient_codes == [250, 452, 250]
+        assert client.send(HAM, b"<b@x>", b"<c@x>") == 552
+        assert client.recipient_codes == [250, 452]
+        hop.faults.clear()
+        assert client.send(HAM, b"<b@x>") == client.send(HAM, b"<a@x>", b"<b@x>") == 250
+        assert client.recipient_codes == [250, 250]
+
+
+def test_no_international_address_goes_to_a_next_hop_without_smtputf8(serve):
+    with NextHop(extensions=[b"8BITMIME"]) as hop:
+        client, raw = SmtpClient(serve(hop).port), "Subject: Grüße\r\n\r\nx\r\n".encode()
+        assert client.send(raw, sender="<jörg@x> SMTPUTF8".encode()) == 550
+        assert client.send(raw, "<jörg@x>".encode(), b"<a@x>", sender=b"<b@x> smtputf8") == 250
+        assert client.recipient_codes == [553, 250]
+    assert all(command.isascii() for command in hop.commands)
+    assert without_our_headers(hop.deliveries[0].data) == raw

@@ -1,0 +1,1 @@
+"""Users, their rules and the senders that they know."""

@@ -1,0 +1,121 @@
+"""Mail that our own users send: who sent it, whom it makes a correspondent, and stolen accounts."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from bayesmilter.addresses import canonical
+from bayesmilter.bayes.verdict import log_odds_of
+from bayesmilter.config.settings import Settings
+from bayesmilter.mail.authentication import author_address, header_addresses
+from bayesmilter.mail.envelope import Envelope
+from bayesmilter.mail.message import parse
+from bayesmilter.mail.mime import Entity
+from bayesmilter.mail.parties import is_bounce_or_automatic_reply
+from bayesmilter.mail.received import Hop
+from bayesmilter.mail.threads import message_key
+from bayesmilter.people.directory import Directory
+from bayesmilter.store.contacts import (
+    Contact,
+    add_old_contacts,
+    correspondent_key,
+    outgoing_by_login,
+    sent_key,
+)
+from bayesmilter.store.database import Database
+from bayesmilter.store.scan import id_prefix
+from bayesmilter.text import printable
+
+_DAY = 86_400
+_ROUTES_WITH_ENVELOPE = ("smtp", "lmtp", "milter")
+_MOST_CORRESPONDENTS = 100  # of one message; more make it a mailing, not a letter
+_MAILING_PRECEDENCE = (b"bulk", b"junk", b"list")
+# An account looks stolen if, in a day, this many and this share of its messages score as spam.
+_SUSPECT_MESSAGES, _SUSPECT_SHARE = 10, 0.2
+
+
+@dataclass(frozen=True, slots=True)
+class SuspectAccount:
+    login: str
+    sent: int  # in the last 24 hours
+    spam: int
+
+
+def login_of(envelope: Envelope, top: Entity, settings: Settings) -> str:
+    """Who was logged in when our MTA took the message. Empty for mail from outside."""
+    # A milter is not shown the MTA's own Received header: the topmost is the sender's work.
+    if envelope.login or envelope.route == "milter" or not settings.feedback.trust_received_login:
+        return envelope.login
+    hop = Hop.parse(top.field(b"received"))
+    if hop.login or not hop.has_logged_in:
+        return hop.login
+    return envelope.sender or author_address(top) or "unknown"
+
+
+def sending_user(login: str, envelope: Envelope, directory: Directory) -> str:
+    """A login without a domain takes its own address's, if the settings give it none."""
+    user, sender = directory.user_of(login), directory.user_of(envelope.sender)
+    return sender if "@" not in user and sender.rpartition("@")[0] == user else user
+
+
+def is_automatic(top: Entity, envelope: Envelope | None = None) -> bool:
+    """A vacation reply, receipt, bounce or mailing (RFC 3834): no person chose its recipient."""
+    return (
+        is_bounce_or_automatic_reply(top)
+        or top.field(b"precedence").strip().lower() in _MAILING_PRECEDENCE
+        or bool(envelope and envelope.route in _ROUTES_WITH_ENVELOPE and not envelope.sender)
+    )
+
+
+def contacts_of(
+    user: str, top: Entity, envelope: Envelope | None, directory: Directory, when: float
+) -> list[Contact]:
+    """What lets the answers to this message through."""
+    if is_automatic(top, envelope):
+        return []
+    recipients = _recipients(top, envelope)
+    keys = [
+        correspondent_key(user, address)
+        for address in (recipients if len(recipients) <= _MOST_CORRESPONDENTS else ())
+        if directory.user_of(address) != user  # spam likes to pose as its own recipient
+    ]
+    if (key := message_key(top)) is not None:
+        keys.append(sent_key(user, key))
+    return [Contact(key, printable(user), when) for key in keys]
+
+
+def record_sent_mail(
+    database: Database, settings: Settings, user: str, sent: Iterable[tuple[bytes, float]]
+) -> int:
+    """From a user's Sent folder: each message, or its header, and when it was sent.
+
+    Safe to repeat. Returns the number of correspondents and Message-IDs noted.
+    """
+    directory, now = Directory(settings), time.time()
+    owner = directory.user_of(user)
+
+    def contacts() -> Iterator[Contact]:
+        for raw, when in sent:
+            if when > now - settings.users.correspondent_days * _DAY:
+                top = parse(raw, settings.limits).entities[0]
+                yield from contacts_of(owner, top, None, directory, min(when, now))
+
+    return add_old_contacts(database, contacts())
+
+
+def suspect_accounts(database: Database, settings: Settings, now: float) -> list[SuspectAccount]:
+    """Those that have probably been stolen, the worst first. It needs the journal."""
+    spam_from = log_odds_of(settings.policy.spam_threshold)
+    suspects = [
+        SuspectAccount(login, sent, spam)
+        for login, sent, spam in outgoing_by_login(database, spam_from, id_prefix(now - _DAY))
+        if spam >= max(_SUSPECT_MESSAGES, _SUSPECT_SHARE * sent)
+    ]
+    return sorted(suspects, key=lambda account: -account.spam)
+
+
+def _recipients(top: Entity, envelope: Envelope | None) -> Sequence[str]:
+    if envelope and envelope.route in _ROUTES_WITH_ENVELOPE:
+        return [canonical(recipient) for recipient in envelope.recipients]
+    fields = map(top.field, (b"to", b"cc", b"bcc"))
+    return [address for value in fields for address in header_addresses(value)]
