@@ -6,6 +6,7 @@ from bayesmilter.config.section import Endpoint
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import ConfigError
 from bayesmilter.listeners.serving import check_listeners, endpoints
+from bayesmilter.people.alias_table import read_table
 from bayesmilter.store.database import Database
 
 NEED_A_RESTART = (
@@ -32,6 +33,8 @@ def check_settings(settings: Settings) -> None:
     if not all_endpoints(settings):
         raise ConfigError("every listener is off")
     check_listeners(settings)
+    for path in settings.users.alias_files:
+        read_table(path)
     settings.feedback.require_trust(has_milter=bool(settings.milter.listen))
     if settings.admin.listen:
         from bayesmilter.admin.server import check_admin  # aiohttp would weigh on every worker

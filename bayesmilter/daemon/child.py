@@ -26,6 +26,9 @@ class Child:
         self._stopping = asyncio.Event()
 
     def run(self, main: Callable[["Child"], Awaitable[None]]) -> NoReturn:
+        # Each message is logged, and no line shows where, or in which thread, that was done.
+        logging._srcfile = None
+        logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
         uvloop.run(self._run(main))
         raise AssertionError
 

@@ -1,4 +1,4 @@
-"""The process for all that is not mail: the HTTP listener, mailbox polling and expiry."""
+"""The process for all that is not mail: the HTTP listener, mailbox polling and upkeep."""
 
 import logging
 import os
@@ -11,37 +11,34 @@ from bayesmilter.daemon.child import Child
 from bayesmilter.daemon.chores import Chore
 from bayesmilter.feedback.polling import poll
 from bayesmilter.store.database import Database
-from bayesmilter.store.expiry import expire_journal
-from bayesmilter.store.held_reports import expire_held
-from bayesmilter.teacher import Teacher
+from bayesmilter.upkeep import Upkeep
 
 log = logging.getLogger(__name__)
 
 _JOURNAL_SECONDS = 60
-_LESSON_SECONDS = 900
+_UPKEEP_SECONDS = 15
 _NICENESS = 5  # mail comes first
 
 
 async def keep_house(sockets: Mapping[str, socket.socket], child: Child) -> None:
     os.nice(_NICENESS)
-    database = Database(child.settings.database)
+    database = Database(child.settings.database, keep_open=False)
 
     def settings() -> Settings:
         return child.settings
 
     def trim_journal() -> None:
-        expire_journal(database, settings().journal, time.time())
-        expire_held(database, settings().feedback, time.time())
+        Upkeep(database, settings()).trim(time.time())
 
-    def trim_lessons() -> None:
-        if expired := Teacher(database, settings()).expire(time.time()):
-            log.info("expired %d lessons", expired)
+    def keep_up() -> None:
+        if done := Upkeep(database, settings()).do_what_is_due(time.time()).summary():
+            log.info("upkeep: %s", done)
 
     def poll_mailboxes() -> None:
         poll(database, settings()).raise_failures()
 
     Chore("trimming the journal", trim_journal, lambda: _JOURNAL_SECONDS)
-    Chore("expiring lessons", trim_lessons, lambda: _LESSON_SECONDS)
+    Chore("upkeep", keep_up, lambda: _UPKEEP_SECONDS)
     Chore("polling for feedback", poll_mailboxes, lambda: settings().feedback.poll_seconds)
     stop_admin = None
     if "admin" in sockets:

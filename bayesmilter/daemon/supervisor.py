@@ -7,8 +7,10 @@ clients wait in the listen queue.
 import logging
 import multiprocessing
 import os
+import shutil
 import signal
 import socket
+import tempfile
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
@@ -16,11 +18,13 @@ from dataclasses import dataclass
 from functools import partial
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 
 from bayesmilter import __version__
 from bayesmilter.config.settings import Settings
 from bayesmilter.daemon.checks import all_endpoints, check_reload, check_settings
 from bayesmilter.daemon.child import Child
+from bayesmilter.daemon.descriptors import fit_to_descriptors
 from bayesmilter.daemon.logs import set_level, start_logging
 from bayesmilter.daemon.steward import keep_house
 from bayesmilter.daemon.systemd import notify
@@ -66,15 +70,20 @@ class Supervisor:
         mail = {name: bind(endpoint, settings.access) for name, endpoint in endpoints.items()}
         admin = {"admin": mail.pop("admin")} if "admin" in mail else {}
         start_logging(settings.daemon)
+        self._settings = fit_to_descriptors(settings)
         _probe_store(settings)
+        shared = _shared_folder()
+        job = partial(work, shared_folder=shared)
         workers = (settings.daemon.workers or _cores()) if mail else 0
-        self._posts = [_Post(f"worker {n + 1}", work, mail) for n in range(workers)]
+        self._posts = [_Post(f"worker {n + 1}", job, mail) for n in range(workers)]
         self._posts.append(_Post("steward", keep_house, admin))
         listening = " ".join(f"{name}={endpoint}" for name, endpoint in endpoints.items())
         try:
             self._supervise(f"bayesmilter {__version__} is ready: {listening} workers={workers}")
         finally:
             self._stop()
+            if shared:
+                shutil.rmtree(shared, ignore_errors=True)
 
     def _catch_signals(self) -> None:
         self._signal_writer.setblocking(False)
@@ -153,7 +162,7 @@ class Supervisor:
             is_a_bug = not isinstance(error, BayesmilterError)
             log.error("not reloaded, the old settings stay in force: %s", error, exc_info=is_a_bug)
             return
-        self._settings = settings
+        self._settings = settings = fit_to_descriptors(settings)
         for post in self._posts:
             if post.holder:
                 with suppress(OSError):  # it has just died, and its successor gets these
@@ -174,7 +183,18 @@ class Supervisor:
             process.join(max(deadline - time.monotonic(), 0))
             process.kill()
             process.join()
+        with Database(self._settings.database, _PROBE_LOCK_SECONDS) as database:
+            database.empty_log()  # so that a copy of the file alone holds every lesson
         log.info("stopped")
+
+
+def _shared_folder() -> Path | None:
+    """Where the workers keep their one snapshot of the models. Only our user can enter it."""
+    try:
+        return Path(tempfile.mkdtemp(prefix="bayesmilter-models-"))
+    except OSError as error:
+        log.warning("each worker keeps its own copy of the counts: %s", error)
+        return None
 
 
 def _probe_store(settings: Settings) -> None:

@@ -1,0 +1,61 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import bayesmilter
+from bayesmilter.errors import ConfigError, InputError
+from tests.support.command import environment
+from tests.support.mail import message, write_folder
+
+MANUAL = Path(__file__).parents[1] / "docs" / "python.md"
+
+
+def python(code, folder):
+    command = [sys.executable, "-c", code]
+    done = subprocess.run(command, cwd=folder, env=environment(), capture_output=True, text=True)
+    assert done.stderr == ""
+    return done.stdout.splitlines()
+
+
+def test_the_manuals_example_runs(tmp_path):
+    for label in ("spam", "ham"):
+        write_folder(tmp_path / label, label)
+    (tmp_path / "message.eml").write_bytes(message("spam", 900))
+    (example,) = re.findall(r"(?s)```python\n(.*?)```", MANUAL.read_text())
+    first, *clues, second, learned = python(example, tmp_path)
+    assert (first, len(clues), second, learned) == ("spam", 15, "ham", "60")
+
+
+def test_importing_the_package_loads_no_heavy_library(tmp_path):
+    code = "import sys, bayesmilter.cli.main; print({'numpy', 'sqlalchemy'} & set(sys.modules))"
+    assert python(code, tmp_path) == ["set()"]
+
+
+def test_it_opens_by_a_settings_file(tmp_path, sqlite_url):
+    (config := tmp_path / "a.yaml").write_text(
+        f"database: {sqlite_url}\nscoring: {{min_lessons: 0}}"
+    )
+    with bayesmilter.open(config=config) as spam_filter:
+        verdict = spam_filter.classify(message("spam"))
+    assert (verdict.label, type(verdict.log_odds)) == ("ham", float)
+    with pytest.raises(ConfigError):
+        bayesmilter.open(config=tmp_path / "missing.yaml")
+
+
+@pytest.mark.parametrize(
+    "misuse",
+    [
+        lambda x: x.classify("text, not bytes"),
+        lambda x: x.learn(message("spam"), "junk"),
+        lambda x: x.learn(b" ", "spam"),
+        lambda x: x.train([(None, message("spam"))]),
+        lambda x: x.undo(),
+        lambda x: x.set_standing("dirk", "banned"),
+    ],
+)
+def test_bad_input_gets_a_clear_error(sqlite_url, misuse):
+    with bayesmilter.open(sqlite_url) as spam_filter, pytest.raises(InputError):
+        misuse(spam_filter)
