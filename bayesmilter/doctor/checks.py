@@ -3,22 +3,26 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
+from bayesmilter.admin.learning import describe_learning, state_of_learning
 from bayesmilter.admin.warnings import find_warnings
+from bayesmilter.config.feedback import Mailbox
+from bayesmilter.config.harmful import harmful_settings
 from bayesmilter.config.settings import Settings
 from bayesmilter.daemon.checks import all_endpoints, check_settings
+from bayesmilter.doctor.finding import Finding
+from bayesmilter.doctor.mail_server import MailServer, examine_mail_server
 from bayesmilter.doctor.probes import probe
 from bayesmilter.errors import ConfigError, ProtocolError, StoreError, WrongStore
 from bayesmilter.feedback.folders import MailboxError, opened
 from bayesmilter.listeners.relay import RelayUnavailable, offered_extensions
-from bayesmilter.store.counts import read_totals
+from bayesmilter.store.counts import current_state
 from bayesmilter.store.database import Database
 from bayesmilter.store.held_reports import find_held
 from bayesmilter.store.schema import REVISION
 
+_CANNOT_JUDGE = ("untrained", "unweighed")  # warnings under which all mail is unsure
 _WITHOUT = {
     "8BITMIME": "8-bit mail may be refused",
     "SMTPUTF8": "mail with non-ASCII addresses may be refused (Postfix: smtputf8_enable)",
@@ -27,15 +31,10 @@ _WITHOUT = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
-    check: str
-    status: Literal["ok", "warning", "failed"]
-    detail: str
-    remedy: str = ""
-
-
-def examine(load: Callable[[], Settings], file: Path | None) -> Iterator[Finding]:
+def examine(
+    load: Callable[[], Settings], file: Path | None, server: MailServer | None = None
+) -> Iterator[Finding]:
+    server = server or MailServer()
     try:
         settings = load()
         check_settings(settings)
@@ -44,8 +43,16 @@ def examine(load: Callable[[], Settings], file: Path | None) -> Iterator[Finding
         yield Finding("config", "failed", str(error), remedy)
         return
     yield Finding("config", "ok", str(file or "no file, so the defaults"))
+    yield from _harmful(settings, server)
     for check in (_store, _listeners, _next_hop, _mailboxes):
         yield from check(settings)
+    yield from examine_mail_server(server, settings)
+
+
+def _harmful(settings: Settings, server: MailServer) -> Iterator[Finding]:
+    for key, harm in harmful_settings(settings).items():
+        if key != "policy.reject_above" or not server.filters_only_before_the_queue(settings):
+            yield Finding("config", "warning", f"{key}: {harm}")
 
 
 def _store(settings: Settings) -> Iterator[Finding]:
@@ -55,22 +62,25 @@ def _store(settings: Settings) -> Iterator[Finding]:
             yield Finding("store", "failed", f"{database.path} is not there", remedy)
             return
         try:
-            totals = read_totals(database, settings.tokenizer.features)
+            state = current_state(database, settings.tokenizer.features)
             database.require_writable()
             warnings, held = find_warnings(database, settings, time.time()), find_held(database)
+            learning = state_of_learning(database, settings, time.time())
         except StoreError as error:
             remedy = (
                 "Check `database`, that its server runs, and that this user may write to it and"
-                " (SQLite) its folder. Restore a corrupt store with `bayesmilter db import`."
+                " (SQLite) its folder. Restore a corrupt store with `bayesmilter db restore`."
             )
             is_explained = isinstance(error, WrongStore)
             yield Finding("store", "failed", str(error), "" if is_explained else remedy)
             return
     yield Finding("store", "ok", f"{database.name}, schema {REVISION}")
-    if not any(warning.code == "untrained" for warning in warnings):
-        yield Finding("training", "ok", f"{totals.spam_lessons:,} spam, {totals.ham_lessons:,} ham")
+    if not any(warning.code in _CANNOT_JUDGE for warning in warnings):
+        yield Finding("training", "ok", f"{state.spam_lessons:,} spam, {state.ham_lessons:,} ham")
+        for title, sentence in describe_learning(learning):
+            yield Finding("training", "ok", f"{title}: {sentence}")
     for warning in warnings:  # each says what to do
-        is_fatal = warning.code == "untrained"
+        is_fatal = warning.code in _CANNOT_JUDGE
         name = "training" if is_fatal else warning.code
         yield Finding(name, "failed" if is_fatal else "warning", warning.message)
     if held:
@@ -116,6 +126,11 @@ def _next_hop(settings: Settings) -> Iterator[Finding]:
 
 def _mailboxes(settings: Settings) -> Iterator[Finding]:
     for mailbox in settings.feedback.mailboxes:
+        if _is_another_users(mailbox, settings):
+            detail = f"{mailbox.name} belongs to another user than the store, and is closed to all"
+            remedy = "Run the daemon as its owner: see deploy/systemd/poll-maildir.conf."
+            yield Finding("mailbox", "failed", detail, remedy)
+            continue
         try:
             with opened(mailbox) as folder:
                 waiting = len(folder.waiting())
@@ -124,3 +139,16 @@ def _mailboxes(settings: Settings) -> Iterator[Finding]:
             yield Finding("mailbox", "failed", str(error), remedy)
         else:
             yield Finding("mailbox", "ok", f"{mailbox.name}: {waiting:,} waiting")
+
+
+def _is_another_users(mailbox: Mailbox, settings: Settings) -> bool:
+    """Root can poll any Maildir. The daemon, whose user owns the store, may not."""
+    with Database(settings.database) as database:
+        store = database.path
+    if not mailbox.maildir or not store:
+        return False
+    try:
+        maildir, daemon_user = mailbox.maildir.stat(), store.stat().st_uid
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return daemon_user not in (0, maildir.st_uid) and not maildir.st_mode & 0o077

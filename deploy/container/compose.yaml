@@ -15,7 +15,7 @@ services:
     ports:
       - 127.0.0.1:10027:10027 # milter
       - 127.0.0.1:10028:10028 # spamd
-      - 127.0.0.1:10080:10080 # dashboard
+      - 127.0.0.1:10080:10080 # console
     depends_on:
       store:
         condition: service_healthy

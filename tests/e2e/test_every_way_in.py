@@ -1,6 +1,8 @@
 import json
 from urllib.request import Request, urlopen
 
+import pytest
+
 from bayesmilter.store.database import Database
 from bayesmilter.store.journal import find_entry
 from tests.support import corpora
@@ -10,6 +12,8 @@ from tests.support.milter_client import MilterClient, inserted
 from tests.support.needs import free_port
 from tests.support.smtp_client import SmtpClient
 from tests.support.spamd_client import ask_spamd
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_same_bytes_get_the_same_verdict_by_every_way_in(serve, hop, corpus_store):

@@ -13,6 +13,9 @@ from tests.support.corpora import CHECKOUT
 from tests.support.mail import message, verdict_of
 from tests.support.smtp_client import SmtpClient
 
+pytestmark = pytest.mark.slow
+
+DEPLOY, OLD = CHECKOUT / "deploy/exim", Path(__file__).parent / "recipes-1.0.0/exim"
 UNPACKED = Path(os.environ.get("BAYESMILTER_EXIM", CHECKOUT / ".cache/exim"))
 CONFIG = """
 primary_hostname = mx.example.org
@@ -32,7 +35,7 @@ data:
 
 
 @pytest.fixture
-def exim():
+def exim(request):
     """Gives the port for spamd, and a function from a message to its copy in Exim's queue."""
     needs.root()
     program = UNPACKED / "usr/sbin/exim4"
@@ -42,7 +45,8 @@ def exim():
     env, port, spamd_port = {"LD_LIBRARY_PATH": libraries}, needs.free_port(), needs.free_port()
     with tempfile.TemporaryDirectory(prefix="exim-") as name:
         folder, config = Path(name), Path(name) / "exim.conf"
-        shipped = {x: (CHECKOUT / f"deploy/exim/{x}.conf").read_text() for x in ("main", "acl")}
+        acl = getattr(request, "param", DEPLOY / "acl.conf")
+        shipped = {"main": (DEPLOY / "main.conf").read_text(), "acl": acl.read_text()}
         config.write_text(CONFIG.format(folder=folder, **shipped).replace("10028", str(spamd_port)))
         shutil.chown(folder, "Debian-exim")
         command = [program, "-C", config]
@@ -73,4 +77,12 @@ def test_exim_tags_mail_and_passes_it_while_we_are_down(exim, serve):
         assert verdict_of(raw).label == label
         assert b"X-Spam-Status: %b, score=" % status in raw
         assert raw.count(b"X-Spam-Flag: YES") == (label == "spam")
+        assert b"X-ACL-Warn" not in raw
         assert raw.endswith(message(label, 100).replace(b"\r", b""))
+
+
+@pytest.mark.parametrize("exim", [OLD / "acl.conf"], indirect=True, ids=["1.0.0"])
+def test_the_old_acl_gave_ham_an_empty_header(exim, serve):
+    port, queued = exim
+    serve(spamd={"listen": port})
+    assert b"X-ACL-Warn" in queued(message("ham", 100))

@@ -2,7 +2,11 @@
 
 import subprocess
 
+import pytest
+
 from tests.support.needs import program
+
+pytestmark = pytest.mark.slow
 
 SCRIPT = """
 local function must(problem) if problem ~= nil then error(problem) end end

@@ -15,6 +15,8 @@ from tests.support.postfix import DEPLOY, Postfix
 from tests.support.smtp_client import SmtpClient
 from tests.support.store import corrections, held_reasons
 
+pytestmark = pytest.mark.slow
+
 SPAM, HAM = message("spam", 100), message("ham", 100)
 OUTSIDE = "127.0.0.2"
 every_mode = pytest.mark.parametrize("mode", ["content-filter", "before-queue", "milter"])
@@ -120,7 +122,7 @@ def test_feedback_needs_a_real_sasl_login(site, hop, database, mode):
     assert corrections(database) == [("login@example.org", "spam", "reported")]
     assert held_reasons(database) == ["untrusted"]
     assert [x.recipients for x in hop.deliveries] == [["friend@example.org"]]
-    assert (b"X-Bayesmilter" in hop.deliveries[0].data) == (mode != "milter")
+    assert b"X-Bayesmilter" not in hop.deliveries[0].data  # it is outgoing mail
 
 
 @pytest.mark.parametrize("mode", ["before-queue", "milter"])
@@ -158,3 +160,25 @@ def test_lmtp_into_dovecot_with_one_recipient_over_quota(serve, hop):
         ]
         (deferral,) = [line for line in postfix.log().splitlines() if "status=deferred" in line]
         assert "to=<b@example.org>" in deferral
+
+
+def test_the_personal_recipe(serve, hop):
+    """One message gets two verdicts, as Bob is unfiltered. A user's own mail gets none."""
+    site = "relay_domains =\nvirtual_mailbox_domains = example.org"
+    with (
+        Dovecot() as dovecot,
+        Postfix(hop, "personal", main_cf=site, sasl_socket=dovecot.sasl_socket) as postfix,
+    ):
+        shipped = postfix.with_our_ports((DEPLOY / "personal/bayesmilter.yaml").read_text())
+        settings = yaml.safe_load(shipped.replace("/run/dovecot", f"{dovecot.folder}/run"))
+        serve(**settings, users={"unfiltered": ["bob@example.org"]})
+        stranger, user = (SmtpClient(postfix.port, source=OUTSIDE) for _ in range(2))
+        assert stranger.send(SPAM, b"<alice@example.org>", b"<bob@example.org>") == 250
+        assert user.log_in("alice", PASSWORD) == 235
+        assert user.send(SPAM, b"<carol@example.org>") == 250
+        (alice,), (bob,), (carol,) = (
+            eventually(lambda name=name: dovecot.messages(f"{name}@example.org"))
+            for name in ("alice", "bob", "carol")
+        )
+    assert [verdict_of(raw).label == "spam" for raw in (alice, bob)] == [True, False]
+    assert b"X-Bayesmilter" not in carol

@@ -14,6 +14,8 @@ from tests.support.mail import message, without_our_headers
 from tests.support.spamd_client import ask_spamd
 from tests.support.store import corrections
 
+pytestmark = pytest.mark.slow
+
 HAM = b"Date: Mon, 5 Jan 2026 10:00:00 +0000\n" + message("ham", 100).replace(b"\r", b"")
 SPAM = HAM + GTUBE + b"\n"
 

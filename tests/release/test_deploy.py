@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from bayesmilter.config.harmful import harmful_settings
 from bayesmilter.config.loading import load_settings
 from tests.support.corpora import CHECKOUT
 from tests.support.needs import free_port, program
@@ -50,3 +51,8 @@ def test_compose_publishes_the_ports_that_the_daemon_listens_on():
     settings = load_settings(DEPLOY / "container/bayesmilter.yaml", environ=service["environment"])
     ports = [x.listen.port for x in (settings.milter, settings.spamd, settings.admin)]
     assert service["ports"] == [f"127.0.0.1:{port}:{port}" for port in ports]
+
+
+@pytest.mark.parametrize("folder", ["postfix/personal", "postfix/lmtp", "rspamd", "container"])
+def test_no_recipe_is_warned_of(folder):
+    assert not harmful_settings(load_settings(DEPLOY / folder / "bayesmilter.yaml", environ={}))

@@ -1,0 +1,247 @@
+"""Choosing a mode for a site, and working out every file as it should then be. Writes nothing."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bayesmilter.config.loading import load_settings
+from bayesmilter.config.section import Endpoint
+from bayesmilter.config.settings import Settings
+from bayesmilter.daemon.checks import check_settings
+from bayesmilter.people.rules import authentication_warning
+from bayesmilter.setup.cautions import cautions, obstacles
+from bayesmilter.setup.daemons import daemon_at, primary_group
+from bayesmilter.setup.doveconf import DovecotConfig
+from bayesmilter.setup.dovecot_changes import LMTP_SOCKET, DovecotRecipe, with_include
+from bayesmilter.setup.places import Places
+from bayesmilter.setup.postconf import FILES, Draft, PostfixConfig, draft_of
+from bayesmilter.setup.postfix_changes import PostfixEditor
+from bayesmilter.setup.programs import SetupError
+from bayesmilter.setup.record import Record, fingerprint
+from bayesmilter.setup.removal import without_us
+from bayesmilter.setup.settings_changes import SettingsEditor, settings_in
+from bayesmilter.setup.site_files import File, Files, as_files, read_text
+from bayesmilter.setup.survey import Site
+from bayesmilter.setup.wishes import Mode, Wishes
+
+_MILTER_PORT_OFFSET = 2  # 10027, as in the recipes
+
+
+@dataclass
+class Plan:
+    places: Places
+    mode: Mode
+    settings: Settings
+    files: Files
+    record_files: Files  # the record of all this, with the backups
+    door: Endpoint  # Postfix's, for the test messages
+    test_user: str | None
+    test_address: str | None
+    files_spam: bool
+    has_other_filters: bool
+    notes: list[str] = field(default_factory=list)  # what is left alone, or worth knowing
+    obstacles: list[str] = field(default_factory=list)  # to be mended before it can be applied
+
+
+def make_plan(places: Places, wishes: Wishes, earlier: Record | None) -> Plan:
+    if places.settings_file.exists():
+        load_settings(places.settings_file, environ={})  # names any fault, with its line
+    originals = without_us(places, earlier)
+    texts = {name: originals[places.postfix_folder / name] or "" for name in FILES}
+    dovecot_text = originals[places.dovecot_file] or ""
+    with (
+        draft_of(places.postfix_folder, texts) as postfix,
+        draft_of(places.postfix_folder, texts) as draft,
+    ):
+        dovecot = DovecotConfig.with_text(places.dovecot_file, dovecot_text)
+        site = Site(postfix, dovecot, wishes.domain)
+        return _Planner(site, draft, places, wishes, originals, earlier).plan()
+
+
+class _Planner:
+    def __init__(
+        self,
+        site: Site,
+        draft: Draft,
+        places: Places,
+        wishes: Wishes,
+        originals: dict[Path, str | None],
+        earlier: Record | None,
+    ) -> None:
+        self._site, self._draft, self._places, self._wishes = site, draft, places, wishes
+        self._originals, self._earlier = originals, earlier
+        self._postfix = PostfixEditor(site, draft)
+        self._settings = SettingsEditor(originals[places.settings_file])
+        self._notes: list[str] = []
+
+    def plan(self) -> Plan:
+        self._refuse_work_done_by_hand()
+        site, mode = self._site, self._choose_mode()
+        self._connect_postfix(mode)
+        self._add_report_addresses()
+        self._describe_site()
+        settings = settings_in(self._settings.text())
+        check_settings(settings)
+        if warning := authentication_warning(settings):
+            self._notes.append(warning)
+        filing = [] if self._wishes.is_trial else site.delivery_protocols
+        files = self._files(settings, mode, filing)
+        test_user = self._wishes.test_user or site.test_user()
+        return Plan(
+            places=self._places,
+            mode=mode,
+            settings=settings,
+            files=files,
+            record_files=self._record_files(files),
+            door=site.smtp_door(),
+            test_user=test_user,
+            test_address=test_user and site.address_of(test_user),
+            files_spam=bool(filing),
+            has_other_filters=bool(site.other_filters),
+            notes=[*self._notes, *cautions(site, self._draft, self._places, mode, filing)],
+            obstacles=list(obstacles(self._places, test_user)),
+        )
+
+    def _refuse_work_done_by_hand(self) -> None:
+        postfix, places = self._site.postfix, self._places
+        lines = [*postfix.explicit, *postfix.explicit.values()]
+        lines += [service.name for service in postfix.services]
+        where = None
+        if any(line.startswith("bayesmilter") for line in lines):
+            where = "Postfix names bayesmilter"
+        elif f"{places.scripts_folder}/" in self._site.dovecot.text:
+            where = f"Dovecot uses {places.scripts_folder}"
+        elif not self._earlier and (text := self._originals[places.settings_file]) is not None:
+            settings = settings_in(text)
+            for listener in (settings.smtp.listen, settings.milter.listen):
+                if postfix.ways_to(listener):
+                    where = f"Postfix sends mail to {listener}, a listener in the settings"
+        if where:
+            raise SetupError(
+                f"the filter seems to be connected by hand ({where}), so nothing is changed."
+                " `bayesmilter doctor` checks such a site; or take that out, and run this again"
+            )
+
+    def _choose_mode(self) -> Mode:
+        hindrance = self._site.why_not_personal()
+        if hindrance and self._wishes.mode == "personal":
+            raise SetupError(f"personal verdicts are not possible here: {hindrance}")
+        if hindrance:
+            self._notes.append(f"Personal verdicts at delivery are not possible: {hindrance}.")
+        return self._wishes.mode or ("milter" if hindrance else "personal")
+
+    def _connect_postfix(self, mode: Mode) -> None:
+        settings = self._settings
+        if mode == "personal":
+            self._postfix.deliver_through(self._listener("smtp.listen", 0))
+            settings.set("smtp.protocol", "lmtp")
+            settings.set("relay.address", f"unix:{self._site.dovecot.socket_path(LMTP_SOCKET)}")
+            settings.set("relay.protocol", "lmtp")
+            settings.set("feedback.trust_received_login", True)
+        else:
+            settings.set("smtp.listen", "off")
+        self._postfix.add_milter(self._listener("milter.listen", _MILTER_PORT_OFFSET))
+        if mode == "personal" or settings.get("milter.score_incoming") is False:
+            settings.set("milter.score_incoming", mode != "personal")
+
+    def _listener(self, key: str, offset: int) -> Endpoint:
+        """The port that it has in the file already, or else a free one."""
+        present = str(SettingsEditor(read_text(self._places.settings_file)).get(key))
+        if not present.rpartition(":")[2].isdecimal():
+            ports = self._site.free_ports(self._wishes.first_port + offset)
+            addresses = (f"127.0.0.1:{port}" for port in ports)
+            present = next(x for x in addresses if x not in self._settings.text())
+        self._settings.set(key, present)
+        listener = Endpoint.parse(present)
+        return Endpoint("127.0.0.1", listener.port) if listener.host == "0.0.0.0" else listener
+
+    def _add_report_addresses(self) -> None:
+        unknown = []
+        for label in ("spam", "ham"):
+            key = f"feedback.{label}_address"
+            chosen = self._settings.get(key)
+            address = str(chosen or f"{label}@{self._site.domain}")
+            if not self._site.has_address(address):
+                self._settings.suggest(key, address)
+                unknown.append(address)
+            elif not chosen:
+                self._notes.append(
+                    f"{address} exists already, and is left alone. To take reports at another"
+                    f" address, set {key} and run this again."
+                )
+        if unknown:
+            self._postfix.add_report_addresses(unknown)
+        self._settings.suggest("feedback.login_domain", self._site.domain)
+        self._settings.suggest("feedback.receipt_server", str(self._site.smtp_door()))
+
+    def _describe_site(self) -> None:
+        site, settings, places = self._site, self._settings, self._places
+        if self._wishes.database:
+            settings.set("database", self._wishes.database)
+        settings.suggest("database", f"sqlite:///{places.store_folder}/store.db")
+        if settings.get("spamd.listen") in (None, "off", False):
+            settings.set("spamd.listen", f"unix:{places.socket_folder}/spamd.sock")
+        if Endpoint.parse(settings.get("spamd.listen")).path:
+            settings.set("spamd.allow_tell", True)
+            settings.suggest("access.socket_group", places.group)
+        elif not settings.get("spamd.allow_tell"):
+            self._notes.append(
+                "Moves in Dovecot will teach nothing until you set spamd.allow_tell, which lets"
+                " every client of spamd.listen teach."
+            )
+        if site.other_filters or self._wishes.is_trial:
+            settings.suggest("headers.spam_headers", False)
+        if alias_files := site.alias_files():
+            settings.suggest("users.alias_files", alias_files)
+        if domains := site.other_local_domains:
+            settings.suggest("users.aliases", {f"@{name}": f"@{site.domain}" for name in domains})
+        if (delimiter := site.postfix.value("recipient_delimiter")) not in ("", "+"):
+            settings.suggest("users.recipient_delimiter", delimiter)
+
+    def _files(self, settings: Settings, mode: Mode, filing: list[str]) -> Files:
+        places = self._places
+        assert settings.spamd.listen
+        files = as_files(self._originals)  # some of an earlier run may no longer be needed
+        files[places.settings_file] = File(self._settings_text(), 0o640, primary_group(places.user))
+        files |= daemon_at(places).files(self._originals)
+        files[places.dovecot_file] = File(with_include(self._originals[places.dovecot_file] or ""))
+        files |= DovecotRecipe(
+            self._site.dovecot,
+            places,
+            filing,
+            settings.spamd.listen,
+            settings.headers.verdict,
+            has_proxy=mode == "personal",
+        ).files()
+        return files | self._postfix_files()
+
+    def _settings_text(self) -> str:
+        """A file that means the same already is not put into another order."""
+        planned, present = self._settings.text(), read_text(self._places.settings_file)
+        return present if present and settings_in(present) == settings_in(planned) else planned
+
+    def _postfix_files(self) -> Files:
+        folder = self._places.postfix_folder
+        live, texts = PostfixConfig(folder), self._draft.texts()
+        if _meaning(live) == _meaning(self._draft):
+            texts = {name: read_text(folder / name) or "" for name in FILES}
+        return {folder / name: File(text) for name, text in texts.items()}
+
+    def _record_files(self, files: Files) -> Files:
+        written = {path: file for path, file in files.items() if file}
+        originals = {path: self._originals.get(path, read_text(path)) for path in written}
+        record = Record(
+            places=self._places,
+            wishes=self._wishes,
+            daemon_was_enabled=self._earlier.daemon_was_enabled
+            if self._earlier
+            else daemon_at(self._places).is_enabled(),
+            fingerprints={path: fingerprint(file.text) for path, file in written.items()},
+            backed_up=[path for path in written if originals[path] is not None],
+            postfix=self._postfix.replacements,
+            settings=self._settings.replacements,
+        )
+        return record.files(originals)
+
+
+def _meaning(postfix: PostfixConfig) -> object:
+    return postfix.explicit, {service.key: service for service in postfix.services}

@@ -1,0 +1,1 @@
+"""`train --site`: learning from all users' mail as it is."""

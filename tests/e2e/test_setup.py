@@ -1,0 +1,163 @@
+"""`bayesmilter setup` on private servers that look like real sites."""
+
+import subprocess
+
+import pytest
+
+from bayesmilter.classifier import GTUBE
+from tests.support.command import json_lines, refusal
+from tests.support.dovecot import Dovecot, Dovecot24
+from tests.support.mail import forward, message, verdict_of
+from tests.support.needs import eventually, free_port
+from tests.support.opendkim import OpenDkim
+from tests.support.rspamd import Rspamd
+from tests.support.site import ALICE, BOB, MailSite
+
+pytestmark = pytest.mark.slow
+
+RSPAMD_MOVES = """
+protocol imap {
+  mail_plugins = $mail_plugins imap_sieve
+}
+plugin {
+  sieve_plugins = sieve_imapsieve sieve_extprograms
+  sieve_global_extensions = +vnd.dovecot.pipe
+  sieve_pipe_bin_dir = FOLDER/sieve
+  imapsieve_mailbox1_name = Junk
+  imapsieve_mailbox1_causes = COPY
+  imapsieve_mailbox1_before = file:FOLDER/sieve/report-spam.sieve
+}
+"""
+HAM = message("ham", 100)
+TEST_SPAM = message("ham", 101) + GTUBE + b"\r\n"
+
+
+def folders(site, raw, *recipients):
+    return [folder for folder, _ in site.receive(raw, *recipients)]
+
+
+def reporters(site):
+    """Who taught what, apart from the training."""
+    lessons = json_lines(site.bayesmilter("lessons", "list", "--json"))
+    return sorted((x["reporter"], x["label"]) for x in lessons if x["route"] != "train")
+
+
+@pytest.mark.parametrize("kind", [Dovecot, Dovecot24])
+def test_from_a_working_server_to_filing_junk_and_back(hop, kind):
+    with (
+        OpenDkim() as dkim,
+        MailSite(
+            hop,
+            kind,
+            main=[f"smtpd_milters={dkim.milter}"],
+            submission=f"  -o {{ smtpd_milters = {{ {dkim.milter}, default_action = tempfail }} }}",
+        ) as site,
+    ):
+        site.fill_mailboxes()
+        before = site.configuration()
+        said = site.setup("--apply").stdout
+        assert "Mode: personal" in said
+        assert "The GTUBE message reached Junk" in said
+        assert [len(site.dovecot.messages(ALICE, x)) for x in ("INBOX", "Junk")] == [40, 40]
+
+        assert folders(site, message("spam", 100), "team@example.org") == ["Junk", "Junk"]
+        assert folders(site, b"List-Id: <a.example.com>\r\n" + HAM, BOB) == ["Lists"]
+        ((folder, raw),) = site.receive(message("ham", 102, subject="unwanted"), BOB)
+        assert (folder, verdict_of(raw).label) == ("INBOX", "ham")
+        assert b"dkim=none" in raw
+
+        outgoing = message("spam", 103).replace(b"@example.net", b"@example.org")
+        site.submit(ALICE, outgoing, "friend@example.net", BOB)
+        (sent,) = eventually(lambda: hop.deliveries)
+        assert b"DKIM-Signature" in sent.data
+        assert b"X-Bayesmilter" not in sent.data
+        eventually(lambda: len(site.dovecot.messages(BOB)) == 42)
+        assert b"X-Bayesmilter" not in site.dovecot.messages(BOB)[-1]
+
+        site.move(BOB, "unwanted", "INBOX", "Junk")
+        site.submit(ALICE, forward(message("spam", 104), sender=ALICE), "spam@example.org")
+        assert reporters(site) == [(ALICE, "spam"), (BOB, "spam")]
+        assert "Error" not in site.dovecot.log()
+        assert "warning: " not in site.postfix.log()
+        doctor = site.doctor()
+        assert doctor.returncode == 0, doctor.stdout
+        assert "ok      postfix" in doctor.stdout
+        assert "ok      dovecot" in doctor.stdout
+
+        applied, pid = site.configuration(), site.daemon_pid()
+        assert "Every file is as it should be" in site.setup("--apply").stdout
+        assert (site.configuration(), site.daemon_pid()) == (applied, pid)
+
+        site.setup("--undo")
+        assert (site.configuration(), site.daemon_pid()) == (before, None)
+        ((folder, raw),) = site.receive(TEST_SPAM, ALICE)
+        assert (folder, b"X-Bayesmilter" in raw) == ("INBOX", False)
+        assert (site.prefix / "var/lib/bayesmilter/store.db").exists()
+
+
+def test_a_trial_beside_rspamd_then_filing(hop):
+    with Rspamd() as rspamd:
+        site = MailSite(hop, main=[f"smtpd_milters={rspamd.milter}"], dovecot=RSPAMD_MOVES)
+        script, learn = (site.folder / "sieve" / name for name in ("report-spam.sieve", "learn"))
+        script.write_text('require ["vnd.dovecot.pipe", "copy"];\npipe :copy "learn";\n')
+        learn.write_text(
+            f"#!/bin/sh\n/usr/bin/rspamc -h 127.0.0.1:{rspamd.controller_port} learn_spam"
+        )
+        learn.chmod(0o755)
+        subprocess.run([site.dovecot.program("sievec"), "-c", site.dovecot.config, script])
+        with site:
+            before = site.configuration()
+            said = site.setup("--apply", "--trial", "--no-train").stdout
+            assert "Another of your filters stopped the GTUBE message" in said
+            assert "The GTUBE message reached INBOX, tagged spam" in said
+
+            theirs = b"X-Spam-Status: No, score=1.0\r\n"
+            ((_, raw),) = site.receive(theirs + message("spam", 100, subject="one"), BOB)
+            assert theirs.strip() in raw
+            site.move(BOB, "one", "INBOX", "Junk")
+            assert (reporters(site), rspamd.learned()) == ([(BOB, "spam")], (1, 0))
+
+            assert "The GTUBE message reached Junk" in site.setup("--apply").stdout
+            site.setup("--undo")
+            assert site.configuration() == before
+
+
+def test_a_site_with_a_content_filter_and_dovecot_lda_gets_the_milter(hop):
+    """Postfix itself stands for the content filter, which gives mail straight back."""
+    way_back = free_port()
+    site = MailSite(
+        hop,
+        main=[f"content_filter=smtp:[127.0.0.1]:{way_back}"],
+        master=f"127.0.0.1:{way_back} inet n - n - - smtpd -o content_filter= -o myhostname=back\n",
+        dovecot="service stats {\n  unix_listener stats-writer {\n    mode = 0666\n  }\n}\n"
+        "namespace inbox {\n  mailbox Junk {\n    auto = no\n  }\n}\n",
+    )
+    lda = f"/usr/lib/dovecot/dovecot-lda -c {site.dovecot.config} -d ${{recipient}}"
+    site.postconf("-M", f"dovecot/unix=dovecot unix - n n - - pipe user=nobody argv={lda}")
+    site.postconf("virtual_transport=dovecot", "dovecot_destination_recipient_limit=1")
+    with site:
+        (site.folder / "log").chmod(0o666)  # dovecot-lda writes it as the mail's owner
+        said = site.setup("--apply", "--no-train").stdout
+        assert "Mode: milter" in said
+        assert "The GTUBE message reached Junk" in said
+        site.dovecot.doveadm("mailbox", "create", "-u", BOB, "Pourriel")
+        assert folders(site, TEST_SPAM, ALICE, BOB) == ["Junk", "Pourriel"]
+        site.submit(ALICE, TEST_SPAM, "friend@example.net")
+        assert b"X-Bayesmilter" not in eventually(lambda: hop.deliveries)[0].data
+
+
+def test_a_failure_at_the_last_step_puts_everything_back(hop):
+    """The mailbox is full, so the test message is put off."""
+    quota = (
+        "mail_plugins = quota\nprotocol lmtp {\n  mail_plugins = $mail_plugins quota\n}\n"
+        "quota_full_tempfail = yes\nplugin {\n  quota = maildir\n  quota_rule = *:bytes=10\n}\n"
+    )
+    with MailSite(hop, dovecot=quota) as site:
+        before = site.configuration()
+        done = site.setup("--apply", "--no-train", check=False)
+        assert "Postfix is reloaded" in done.stdout
+        assert "Quota exceeded" in refusal(done)
+        assert (site.configuration(), site.daemon_pid()) == (before, None)
+        assert not site.postfix.queued()
+        site.submit(ALICE, HAM, "friend@example.net")
+        eventually(lambda: hop.deliveries)
