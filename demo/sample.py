@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from email.message import EmailMessage
 from email.policy import SMTP
 
+MAIL_HOST = "mx.example.org"
+
 
 @dataclass(frozen=True)
 class Topic:
@@ -112,8 +114,11 @@ UNSEEN = (
 )
 
 
-def compose(sender: str, subject: str, body: str, number: int) -> bytes:
+def compose(sender: str, subject: str, body: str, number: int, is_signed: bool = False) -> bytes:
     message = EmailMessage(SMTP)
+    if is_signed:  # as the MTA notes a good DKIM signature
+        domain = sender.rpartition("@")[2].rstrip(">")
+        message["Authentication-Results"] = f"{MAIL_HOST}; dkim=pass header.d={domain}"
     message["From"], message["To"], message["Subject"] = sender, "user@example.org", subject
     message["Message-ID"] = f"<{number}@{sender.rpartition('@')[2]}"
     message.set_content(body)

@@ -1,1 +1,1 @@
-"""Figures for the admin, and the HTTP API, metrics and dashboard that show them."""
+"""Figures for the admin, and the HTTP API, metrics and console that show them."""

@@ -4,7 +4,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from bayesmilter.bayes.verdict import Clue
+from bayesmilter.admin.groups import Group, MailGroup
+from bayesmilter.bayes.verdict import Clue, PersonalClue
+from bayesmilter.people.known_senders import KnownSender
 from bayesmilter.store.ledger import Outcome
 
 
@@ -21,11 +23,21 @@ class Verdict(Answer):
     probability: float
     log_odds: float
     reason: str = Field("", description="Only if the score did not decide the verdict.")
+    decided_by: str = Field("tokens", description="Or what came before them, such as a rule.")
+    detail: str = ""
 
 
 class Classification(Verdict):
     subject: str
-    clues: list[Clue]
+    user: str = Field(description="Whose verdict it is; empty for the site's.")
+    clues: list[PersonalClue | Clue]
+
+
+class Delivery(Verdict):
+    """One recipient's own verdict."""
+
+    address: str
+    user: str
 
 
 class Entry(Verdict):
@@ -37,11 +49,15 @@ class Entry(Verdict):
     author: str = Field(description="The From header.")
     recipients: list[str]
     subject: str
+    message_id: str
+    login: str = Field(description="Who sent it, if it is outgoing mail.")
+    deliveries: list[Delivery]
 
 
 class ExplainedEntry(Entry):
     clues: list[Clue] = Field(description="The tokens that decided it then.")
-    taught: Literal["spam", "ham"] | None = Field(description="Its label in the ledger now.")
+    taught: Literal["spam", "ham"] | None = Field(description="Its label for the site now.")
+    author_address: str = Field(description="What a rule would match; empty if there is doubt.")
     can_learn: bool = Field(description="False once its tokens have expired.")
 
 
@@ -50,11 +66,38 @@ class EntryPage(Answer):
     next: str | None = Field(description="Pass it as `before`. null on the last page.")
 
 
+class Misfiled(Answer):
+    """One user's copy of one message."""
+
+    id: str
+    time: str
+    recipient: str
+    user: str
+    message_id: str
+    author: str
+    subject: str
+    was: str = Field(description="The verdict that it was filed under.")
+    verdict: Literal["spam", "ham", "unsure"]
+    probability: float
+    decided_by: str
+    detail: str
+
+
+class Recheck(Answer):
+    items: list[Misfiled]
+    checked: int = Field(description="Messages.")
+    to_junk: int = Field(description="Copies, `limit` aside.")
+    to_inbox: int
+    warning: str = Field(description="What could not be checked, or empty.")
+
+
 class Taught(Answer):
     outcome: Outcome
     subject: str
     before: Verdict
     after: Verdict
+    kept_personal: str = Field(description="Why it teaches only that user so far, or empty.")
+    lesson_id: int | None = Field(description="To undo it by; null if nothing was recorded.")
 
 
 class Lesson(Answer):
@@ -62,11 +105,14 @@ class Lesson(Answer):
     time: str
     label: Literal["spam", "ham", "forget"]
     weight: int
-    is_current: bool = Field(description="No later lesson is about the same message.")
+    is_current: bool = Field(description="Of the lessons about its message, it gives the label.")
     is_correction: bool
     reporter: str
     route: str
     subject: str
+    user: str = Field(description="Whose opinion it is; empty if it was taught to the site.")
+    kept_personal: str = Field(description="Why it alone does not teach the site, or empty.")
+    is_counted: bool = Field(description="It is in the site's counts.")
 
 
 class LessonPage(Answer):
@@ -77,3 +123,86 @@ class LessonPage(Answer):
 class Undone(Answer):
     matched: int
     undone: int
+
+
+class Groups(Answer):
+    items: list[Group]
+    total: int = Field(description="How many there are, `limit` aside.")
+
+
+class MailGroups(Answer):
+    items: list[MailGroup]
+    total: int = Field(description="How many there are, `limit` aside.")
+
+
+class User(Answer):
+    user: str = Field(description="The one name under which their data is kept.")
+    aliases: list[str] = Field(description="Other addresses at which they have had mail.")
+    is_filtered: bool
+    spam_threshold: float
+    standing: Literal["muted", "ordinary", "trusted"]
+    known_senders: list[KnownSender]
+    contacts: int = Field(description="Hashes of whom they wrote to, and of their Message-IDs.")
+
+
+class Rule(Answer):
+    id: int
+    owner: str = Field(description="A user, @domain, or empty for the site.")
+    sender: str
+    action: Literal["allow", "block"]
+    time: str
+    author: str
+
+
+class Rules(Answer):
+    items: list[Rule]
+    warning: str = Field(description="Why the allow rules among them may not work, or empty.")
+
+
+class AddedRule(Answer):
+    rule: Rule
+    warning: str = Field(description="Why it may not work, or empty.")
+
+
+class Reporter(Answer):
+    name: str
+    standing: Literal["muted", "ordinary", "trusted"]
+    spam: int
+    ham: int
+    kept_personal: int = Field(description="How many of those reports teach only themselves.")
+    last_report: str | None
+
+
+class Reporters(Answer):
+    items: list[Reporter]
+
+
+class Reconsidered(Answer):
+    messages: int = Field(description="How many they have reported so far.")
+
+
+class HeldReport(Answer):
+    id: str
+    time: str
+    reason: str
+    detail: str
+    label: Literal["spam", "ham", "forget"] | None = Field(
+        description="null if it asks for several."
+    )
+    route: str
+    reporter: str = Field(description="Empty if it is untrusted.")
+    sender: str = Field(description="Of the envelope, so it may be forged.")
+    subject: str
+
+
+class HeldReports(Answer):
+    items: list[HeldReport]
+
+
+class ShownReport(HeldReport):
+    text: str
+    is_cut: bool
+
+
+class Accepted(Answer):
+    items: list[Taught] = Field(description="One for each message that the report held.")

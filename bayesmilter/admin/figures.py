@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 
 from bayesmilter.bayes.verdict import Clue
+from bayesmilter.learning.changeover import Changeover
+from bayesmilter.learning.estimate import ErrorRate
+from bayesmilter.learning.ordinary_mail import SelfLearning
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +53,15 @@ class Corrections:
 
 
 @dataclass(frozen=True, slots=True)
+class Week:
+    """The mail of the week that starts at `time`, and the mistakes that were reported in it."""
+
+    time: str
+    scanned: int
+    corrections: Corrections
+
+
+@dataclass(frozen=True, slots=True)
 class Source:
     """The lessons that came by one route, or from one reporter."""
 
@@ -94,10 +106,17 @@ class Latency:
 
 @dataclass(frozen=True, slots=True)
 class ScoreBucket:
-    """Messages from `log_odds` up to the next bucket's. The outermost two are open."""
+    """Messages from `log_odds` up to the next bucket's. The outermost two are open.
+
+    The verdicts are those given. They add up to fewer where release 1.0.0 scanned mail near a
+    threshold, as it did not note them.
+    """
 
     log_odds: int
     messages: int
+    spam: int
+    ham: int
+    unsure: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +129,35 @@ class Scores:
 
 
 @dataclass(frozen=True, slots=True)
+class Estimate:
+    """From the site's own lessons, each scored without itself."""
+
+    time: str
+    ham_lost: ErrorRate
+    spam_missed: ErrorRate
+
+
+@dataclass(frozen=True, slots=True)
+class Upkeep:
+    """`lessons_since` came or went after `last_weighed`."""
+
+    last_round: str | None
+    seconds: float | None
+    last_weighed: str | None
+    lessons_since: int
+
+
+@dataclass(frozen=True, slots=True)
+class Learning:
+    """Of the whole site, as it is now. `estimate` is null while there are no verdicts."""
+
+    estimate: Estimate | None
+    ordinary_mail: SelfLearning
+    upkeep: Upkeep
+    tokenizer: Changeover
+
+
+@dataclass(frozen=True, slots=True)
 class StatsWarning:
     code: str
     message: str
@@ -117,11 +165,15 @@ class StatsWarning:
 
 @dataclass(frozen=True, slots=True)
 class Stats:
-    """`unjudged` and `held_reports` are counts by reason."""
+    """`unjudged` and `held_reports` are counts by reason.
+
+    `weeks` are the whole site's. `outgoing` is the site's too, and 0 for a user or a domain.
+    """
 
     since: str | None
     user: str | None
     domain: str | None
+    time_zone: str
     warnings: list[StatsWarning]
     learned: Learned
     scanned: Scanned
@@ -134,3 +186,6 @@ class Stats:
     top_tokens: TopTokens
     scores: Scores
     timeline: Timeline
+    learning: Learning
+    weeks: list[Week]
+    outgoing: int

@@ -13,7 +13,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 
-from bayesmilter.admin.api import NotFound
+from bayesmilter.admin.call import NotFound
 from bayesmilter.config.limits import Limits
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import InputError, StoreError

@@ -14,7 +14,8 @@ from bayesmilter import __version__
 from bayesmilter.admin.corrections import corrections_of
 from bayesmilter.admin.warnings import CHECKS, find_warnings
 from bayesmilter.config.settings import Settings
-from bayesmilter.store.counts import read_totals
+from bayesmilter.learning.estimate import read_estimate
+from bayesmilter.store.counts import current_state
 from bayesmilter.store.database import Database
 from bayesmilter.store.stats_lessons import count_corrections, last_lesson_time
 from bayesmilter.store.stats_mail import Sums, tally_sums
@@ -23,7 +24,7 @@ from bayesmilter.store.tallies import LATENCY_BOUNDS_MS
 
 # Exported from zero, or increase() would miss the first of each.
 _VERDICTS = dict.fromkeys(("spam", "ham", "unsure"), 0)
-_REASONS = dict.fromkeys(("untrained", "store-unavailable", "error"), 0)
+_REASONS = dict.fromkeys(("untrained", "unweighed", "store-unavailable", "error"), 0)
 
 
 @dataclass
@@ -44,14 +45,15 @@ def exposition(from_store: list[Metric] | None) -> bytes:
 
 
 def store_metrics(database: Database, settings: Settings) -> list[Metric]:
-    sums, totals = tally_sums(database), read_totals(database, settings.tokenizer.features)
+    sums, state = tally_sums(database), current_state(database, settings.tokenizer.features)
     corrections = corrections_of(count_corrections(database), sums["verdict"])
     size = store_size(database)
     raised = {warning.code for warning in find_warnings(database, settings, time.time())}
-    lessons = {"spam": totals.spam_lessons, "ham": totals.ham_lessons}
+    lessons = {"spam": state.spam_lessons, "ham": state.ham_lessons}
     mistakes = {"false_positive": corrections.false_positives, "miss": corrections.misses}
     return [
         *_mail_metrics(sums),
+        *_estimate_metrics(database),
         _gauges("lessons", "Distinct messages taught.", "class", lessons),
         _gauges("reported_mistakes", "Mistakes whose corrections are kept.", "kind", mistakes),
         _gauge(
@@ -77,6 +79,9 @@ def _mail_metrics(sums: Sums) -> Iterator[Metric]:
             family.add_metric([value], amount)
         yield family
     yield CounterMetricFamily(
+        "bayesmilter_outgoing_messages", "Messages that users sent.", sums["outgoing"]["messages"]
+    )
+    yield CounterMetricFamily(
         "bayesmilter_journal_dropped",
         "Messages that got no journal entry while the store was away.",
         sums["journal"]["dropped"],
@@ -89,6 +94,12 @@ def _mail_metrics(sums: Sums) -> Iterator[Metric]:
         buckets=list(zip(bounds, within, strict=True)),
         sum_value=sums["spent"]["microseconds"] / 1e6,
     )
+
+
+def _estimate_metrics(database: Database) -> Iterator[Metric]:
+    if estimate := read_estimate(database):
+        rates = {"ham_lost": estimate.ham_lost.rate, "spam_missed": estimate.spam_missed.rate}
+        yield _gauges("estimated_error_ratio", "From the site's own lessons.", "kind", rates)
 
 
 def _gauge(name: str, text: str, value: float) -> Metric:

@@ -30,7 +30,9 @@ def describe_api() -> Json:
     schemas = {answer: schema for (answer, _), schema in references.items()}
     paths: Json = {
         "/healthz": _public("healthz", "The HTTP listener is alive."),
-        "/readyz": _public("readyz", "The store answers and suits the settings.", can_fail=True),
+        "/readyz": _public(
+            "readyz", "The store can be written and suits the settings.", can_fail=True
+        ),
         "/metrics": _public("metrics", "Prometheus metrics."),
     }
     for operation in OPERATIONS:
@@ -84,6 +86,6 @@ def _parameter(name: str, schema: Json, path: str, is_required: bool) -> Json:
 def _public(name: str, summary: str, can_fail: bool = False) -> Json:
     responses = {"200": {"description": "Done."}}
     if can_fail:
-        responses["503"] = {"description": "It does not."}
+        responses["503"] = {"description": "It cannot, or does not."}
     operation = {"operationId": name, "summary": summary, "security": [], "responses": responses}
     return {"get": operation}

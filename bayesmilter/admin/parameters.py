@@ -4,11 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from bayesmilter.bayes.verdict import Label
+from bayesmilter.admin.groups import By, Order
+from bayesmilter.recheck.listing import DEFAULT_AGE
 from bayesmilter.text import printable
 
 Text = Annotated[str, Field(min_length=1, max_length=500), AfterValidator(printable)]
-LessonId = Annotated[int, Field(ge=1, lt=2**63)]
+RowId = Annotated[int, Field(ge=1, lt=2**63)]
 PageSize = Annotated[int, Field(ge=1, le=500, description="The most items on a page.")]
 
 _TIME = "An age such as 24h or 7d, or an ISO date or time."
@@ -21,41 +22,89 @@ class Parameters(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
 
-class StatsQuery(Parameters):
+class Scope(Parameters):
     since: Text | None = Field(None, description=_TIME)
-    user: Text | None = Field(None, description="Only mail to, and lessons from, this address.")
-    domain: Text | None = Field(None, description="The same for a whole domain.")
+    user: Text | None = Field(None, description="Only this user's, at any of their addresses.")
+    domain: Text | None = Field(None, description="Only this domain's.")
 
 
-class HistoryQuery(Parameters):
+class StatsQuery(Scope):
+    time_zone: Text = Field("UTC", description="Where days begin, such as Europe/Berlin.")
+
+
+class Grouping(Parameters):
+    by: By
+    limit: int = Field(50, ge=1, le=100_000, description="The most groups to give.")
+
+
+class StatsGroupsQuery(Scope, Grouping):
+    order: Order = Field("mistakes", description="Those with the most of this come first.")
+    text: Text | None = Field(None, description="Part of the name.")
+
+
+class EntryChoice(Scope):
     text: Text | None = Field(None, description="In the sender, recipients, subject or ids.")
     sender: Text | None = Field(None, description="Part of the envelope sender or From header.")
     recipient: Text | None = Field(None, description="A whole address, or a whole domain.")
     subject: Text | None = Field(None, description="Part of the subject.")
     queue_id: Text | None = Field(None, description="The MTA's queue id.")
     verdict: Literal["spam", "ham", "unsure"] | None = None
-    since: Text | None = Field(None, description=_TIME)
+    decided_by: Text | None = Field(None, description="Such as tokens, rule or known-sender.")
+
+
+class HistoryQuery(EntryChoice):
     before: Text | None = Field(None, description=_NEXT_PAGE)
     limit: PageSize = 50
+
+
+class HistoryGroupsQuery(EntryChoice, Grouping):
+    pass
+
+
+class RecheckQuery(Parameters):
+    since: Text = Field(DEFAULT_AGE, description=_TIME)
+    limit: int = Field(1000, ge=1, le=100_000, description="The most copies to give.")
 
 
 class EntryQuery(Parameters):
     id: Text = Field(description="From the X-Bayesmilter header, the log or the history.")
 
 
-class TokenQuery(Parameters):
+class ForUser(Parameters):
+    user: Text | None = Field(
+        None, description="Act for this user: any address or login of theirs."
+    )
+
+
+class TokenQuery(ForUser):
     token: Text = Field(description="A word, two words, or prefix:value.")
 
 
-class Reporter(Parameters):
-    reporter: Text = Field("admin", description="Whom the ledger names as the teacher.")
+class MessageQuery(ForUser):
+    pasted: bool = Field(
+        False, description="The body is UTF-8 text, whatever charsets its headers name."
+    )
+
+
+class Reporter(ForUser):
+    reporter: Text | None = Field(
+        None, description="Whom the ledger names as the teacher: by default the user, or admin."
+    )
+
+    def teacher(self) -> str:
+        return self.reporter or self.user or "admin"
 
 
 class Teaching(Reporter):
     label: Literal["spam", "ham"]
 
-    def taught(self) -> Label:
-        return Label(self.label)
+
+class Forgetting(MessageQuery, Reporter):
+    pass
+
+
+class MessageTeaching(MessageQuery, Teaching):
+    pass
 
 
 class EntryTeaching(EntryQuery, Teaching):
@@ -63,8 +112,9 @@ class EntryTeaching(EntryQuery, Teaching):
 
 
 class LessonChoice(Parameters):
-    id: LessonId | None = None
+    id: RowId | None = None
     reporter: Text | None = None
+    user: Text | None = Field(None, description="Only this user's opinions.")
     route: Text | None = Field(None, description="How the lesson came, such as train or api.")
     label: Literal["spam", "ham", "forget"] | None = None
     since: Text | None = Field(None, description=_TIME)
@@ -72,9 +122,49 @@ class LessonChoice(Parameters):
 
 
 class LessonsQuery(LessonChoice):
-    before: LessonId | None = Field(None, description=_NEXT_PAGE)
+    text: Text | None = Field(None, description="Part of the reporter, the user or the subject.")
+    before: RowId | None = Field(None, description=_NEXT_PAGE)
     limit: PageSize = 50
 
 
 class UndoQuery(LessonChoice):
+    before: RowId | None = Field(None, description="Spare the lessons from this id on.")
     dry_run: bool = Field(False, description="Only count the lessons that match.")
+
+
+class UserQuery(Parameters):
+    user: Text = Field(description="Any address or login of theirs.")
+
+
+class Owner(Parameters):
+    user: Text | None = None
+    domain: Text | None = None
+
+
+class NewRule(Owner):
+    action: Literal["allow", "block"]
+    sender: Text = Field(description="An address, or @domain for a domain and all below it.")
+
+
+class RuleId(Parameters):
+    id: RowId
+
+
+class StandingQuery(Parameters):
+    reporter: Text
+    standing: Literal["muted", "ordinary", "trusted"]
+
+
+class HeldQuery(Parameters):
+    reason: Literal["untrusted", "unusable", "over-cap"] | None = None
+    reporter: Text | None = Field(None, description="A login, or an untrusted report's sender.")
+
+
+class HeldId(Parameters):
+    id: Text
+
+
+class Accepting(HeldId):
+    label: Literal["spam", "ham", "forget"] | None = Field(
+        None, description="Overrule what it asks for."
+    )

@@ -1,10 +1,13 @@
-"""Journal entries and lessons as the JSON that the commands and the API share."""
+"""Journal entries, lessons and held reports as the JSON that the commands and the API share."""
 
+from dataclasses import asdict
 from typing import Any
 
 from bayesmilter.bayes.explanation import verdict_json
+from bayesmilter.store.held_reports import HeldReport
 from bayesmilter.store.journal import Entry
 from bayesmilter.store.lessons import StoredLesson
+from bayesmilter.text import with_plain_spaces
 from bayesmilter.times import iso_time
 
 
@@ -19,6 +22,12 @@ def entry_json(entry: Entry) -> dict[str, Any]:
         "recipients": list(entry.recipients),
         "subject": entry.subject,
         **verdict_json(entry.verdict),
+        "message_id": entry.message_id,
+        "login": entry.login,
+        "deliveries": [
+            {"address": x.address, "user": x.user, **verdict_json(x.verdict)}
+            for x in entry.deliveries
+        ],
     }
 
 
@@ -32,5 +41,12 @@ def lesson_json(lesson: StoredLesson) -> dict[str, Any]:
         "is_correction": lesson.is_correction,
         "reporter": lesson.reporter,
         "route": lesson.route,
-        "subject": lesson.subject,
+        "subject": with_plain_spaces(lesson.subject),
+        "user": lesson.user,
+        "kept_personal": lesson.kept_personal,
+        "is_counted": lesson.is_counted,
     }
+
+
+def held_json(report: HeldReport) -> dict[str, Any]:
+    return asdict(report) | {"time": iso_time(report.time)}

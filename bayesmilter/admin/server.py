@@ -1,6 +1,6 @@
 """The HTTP listener. It runs in a process that handles no mail, and asks the store for everything.
 
-The dashboard's own files, health and metrics are open; all that is under /api needs the token.
+The console's own files, health and metrics are open; all that is under /api needs the token.
 """
 
 import logging
@@ -17,12 +17,14 @@ from prometheus_client import Metric
 from pydantic import TypeAdapter, ValidationError
 
 from bayesmilter.admin import guards
-from bayesmilter.admin.api import OPERATIONS, PREFIX, Call, Operation
+from bayesmilter.admin.api import OPERATIONS, PREFIX, Operation
+from bayesmilter.admin.call import Call
 from bayesmilter.admin.metrics import exposition, store_metrics
 from bayesmilter.admin.openapi import describe_api
 from bayesmilter.admin.store_threads import StoreThreads
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import ConfigError, InputError, StoreError
+from bayesmilter.filter import Filter
 from bayesmilter.store.counts import read_totals
 from bayesmilter.store.database import Database
 
@@ -37,6 +39,7 @@ _TYPES = {
     ".svg": "image/svg+xml",
 }
 _PROBE_SECONDS = 5  # within Prometheus's usual timeout, so that it hears of a hung store
+_SLOW_SECONDS = 180
 _IDLE_SECONDS = 75
 _STOP_SECONDS = 3
 
@@ -82,6 +85,7 @@ class _Site:
         self._database, self._settings = database, settings
         # Apart, so that requests without the token cannot crowd out those with it.
         self._api_threads, self._open_threads = StoreThreads(4), StoreThreads(2)
+        self._slow_thread = StoreThreads(1)
 
     def application(self) -> web.Application:
         app = web.Application(middlewares=[guards.json_errors])
@@ -102,6 +106,7 @@ class _Site:
     async def _close(self, app: web.Application) -> None:
         self._api_threads.close()
         self._open_threads.close()
+        self._slow_thread.close()
 
     def _api(self, operation: Operation) -> Handler:
         query_type, answer_type = operation.query_type(), TypeAdapter(operation.answer_type())
@@ -118,9 +123,14 @@ class _Site:
                 raise InputError(guards.describe_problems(error)) from None
             if request.body_exists and not operation.takes_message:
                 raise InputError("this takes its parameters in the query string, and no body")
-            call = Call(self._database, settings, await guards.read_body(request, settings.limits))
+            body = await guards.read_body(request, settings.limits)
+            call = Call(Filter(settings, self._database), body)
             work = partial(operation.handler, call, query)
-            answer = await self._api_threads.run(work, settings.admin.store_seconds)
+            seconds = settings.admin.store_seconds
+            if operation.is_slow:
+                answer = await self._slow_thread.run(work, max(seconds, _SLOW_SECONDS))
+            else:
+                answer = await self._api_threads.run(work, seconds)
             return web.json_response(answer_type.dump_python(answer, exclude_unset=True))
 
         return handle
@@ -133,9 +143,12 @@ class _Site:
         return web.json_response({"status": "ok"})
 
     async def _readyz(self, request: web.Request) -> web.Response:
-        features = self._settings().tokenizer.features
+        def probe() -> None:
+            read_totals(self._database, self._settings().tokenizer.features)
+            self._database.require_writable()
+
         try:
-            await self._open_threads.run(partial(read_totals, self._database, features), self._wait)
+            await self._open_threads.run(probe, self._wait)
         except StoreError:  # its text names the store, which is not for everyone
             return guards.error_response(503, "the store is unusable; see the daemon's log")
         return web.json_response({"status": "ok"})

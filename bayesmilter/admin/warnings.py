@@ -7,21 +7,34 @@ from bayesmilter.admin.corrections import corrections_of
 from bayesmilter.admin.figures import StatsWarning
 from bayesmilter.bayes.counts import Totals
 from bayesmilter.config.settings import Settings
-from bayesmilter.store.counts import read_totals
+from bayesmilter.learning.changeover import changeover_of
+from bayesmilter.learning.estimate import read_estimate
+from bayesmilter.people.outgoing import suspect_accounts
+from bayesmilter.people.rules import authentication_warning
+from bayesmilter.store.counts import State, current_state
 from bayesmilter.store.database import Database
+from bayesmilter.store.rules import find_rules
 from bayesmilter.store.stats_lessons import (
     corrections_by_reporter,
     count_corrections,
     last_lesson_time,
+    mostly_kept_personal,
 )
 from bayesmilter.store.stats_mail import Sums, tally_sums
 from bayesmilter.store.tallies import hour_of, read_marks
 from bayesmilter.times import iso_time
+from bayesmilter.upkeep import FULL_ROUND
 
 _DAY = 86_400
 _USUAL_DAYS = 14  # a rise is the last day against this many before it
 _FEWEST_FOR_A_RISE = 10
 _FEWEST_TO_DOMINATE = 50
+_ENOUGH_LESSONS = 500  # of each class; below it, more lessons are the cure for a poor estimate
+_POOR_HAM_LOST, _POOR_SPAM_MISSED = 0.01, 0.1
+_STALE_DAYS = 90
+_MOST_NAMED = 6
+_UPKEEP_OVERDUE_DAYS = 1  # four rounds
+_FEWEST_KEPT_PERSONAL, _KEPT_PERSONAL_DAYS = 10, 30
 _POLL_FAILURE_DAYS = 2  # an older failure is of a mailbox that is no longer polled
 
 
@@ -30,15 +43,51 @@ class _Site:
     database: Database
     settings: Settings
     now: float
-    totals: Totals
+    state: State
     last_day: Sums
     usual_days: Sums  # the last day included
+
+    @property
+    def totals(self) -> Totals:
+        return self.state.totals
+
+    @property
+    def why_unready(self) -> str:
+        return self.totals.why_unready(self.settings.scoring.min_lessons)
 
 
 def find_warnings(database: Database, settings: Settings, now: float) -> list[StatsWarning]:
     periods = (tally_sums(database, hour_of(now - days * _DAY)) for days in (1, 1 + _USUAL_DAYS))
-    site = _Site(database, settings, now, read_totals(database), *periods)
+    site = _Site(database, settings, now, current_state(database), *periods)
     return [StatsWarning(code, text) for code, check in CHECKS.items() if (text := check(site))]
+
+
+def authentication_advice(settings: Settings) -> str:
+    """`rules.authentication_warning` as a sentence."""
+    text = authentication_warning(settings)
+    return text and f"Beware: {text}."
+
+
+def _stolen_account(site: _Site) -> str | None:
+    has_outgoing = site.last_day["outgoing"] or site.settings.milter.score_authenticated
+    if not has_outgoing or not (found := suspect_accounts(site.database, site.settings, site.now)):
+        return None
+    worst = found[0]
+    others = (
+        f" Also suspect: {', '.join(x.login for x in found[1:_MOST_NAMED])}." if found[1:] else ""
+    )
+    return (
+        f"The account {worst.login} has probably been stolen: {worst.spam:,} of the {worst.sent:,}"
+        f" messages that it sent in the last day look like spam.{others} See them with `bayesmilter"
+        " history --decided-by outgoing`, change its password, and check the mail queue."
+    )
+
+
+def _no_authentication(site: _Site) -> str | None:
+    advice = authentication_advice(site.settings)
+    if site.settings.users.allow_unauthenticated or not advice:  # the first is the admin's choice
+        return None
+    return advice if any(x.action == "allow" for x in find_rules(site.database)) else None
 
 
 def _untrained(site: _Site) -> str | None:
@@ -52,13 +101,84 @@ def _untrained(site: _Site) -> str | None:
     )
 
 
+def _unweighed(site: _Site) -> str | None:
+    if site.why_unready != "unweighed":
+        return None
+    return (
+        "All mail is unsure until the lessons have been weighed. A running daemon does that by"
+        " itself; `bayesmilter maintain` does it now."
+    )
+
+
+def _too_small(site: _Site) -> str | None:
+    lessons = {"spam": site.totals.spam_lessons, "ham": site.totals.ham_lessons}
+    lacking = [label for label, amount in lessons.items() if amount < _ENOUGH_LESSONS]
+    if site.why_unready or not lacking or not (estimate := read_estimate(site.database)):
+        return None
+    lost, missed = estimate.ham_lost.rate, estimate.spam_missed.rate
+    if lost <= _POOR_HAM_LOST and missed <= _POOR_SPAM_MISSED:
+        return None
+    return (
+        f"With only {lessons['spam']:,} spam and {lessons['ham']:,} ham learned, the filter expects"
+        f" to lose {lost:.1%} of ham and miss {missed:.1%} of spam. Teach it at least"
+        f" {_ENOUGH_LESSONS} {' and '.join(lacking)}: `bayesmilter train --site PATH` learns from"
+        " your users' mailboxes."
+    )
+
+
+def _stale(site: _Site) -> str | None:
+    if site.why_unready or not site.usual_days["verdict"]:
+        return None
+    newest = {x: last_lesson_time(site.database, label=x) or 0.0 for x in ("spam", "ham")}
+    stale = [label for label, last in newest.items() if site.now - last > _STALE_DAYS * _DAY]
+    if not stale:
+        return None
+    days = (site.now - max(newest[label] for label in stale)) / _DAY
+    return (
+        f"No {' or '.join(stale)} has been learned for {days:,.0f} days, and mail changes. Teach"
+        " recent mail with `bayesmilter train --site PATH`, and ask users to report mistakes."
+    )
+
+
+def _upkeep_overdue(site: _Site) -> str | None:
+    last, _ = read_marks(site.database).get(FULL_ROUND, (site.now, ""))
+    if not site.last_day["verdict"] or site.now - last < _UPKEEP_OVERDUE_DAYS * _DAY:
+        return None
+    return (
+        f"Mail flows, but no round of upkeep has finished since {iso_time(last)}. Run"
+        " `bayesmilter maintain`, which says what stops it."
+    )
+
+
+def _changeover_waiting(site: _Site) -> str | None:
+    changeover = changeover_of(site.state)
+    return changeover.explanation if changeover.next_version else None
+
+
+def _kept_personal(site: _Site) -> str | None:
+    since = site.now - _KEPT_PERSONAL_DAYS * _DAY
+    if not (found := mostly_kept_personal(site.database, since, _FEWEST_KEPT_PERSONAL)):
+        return None
+    name, personal, reports = found[0]
+    others = f" The same goes for {len(found) - 1:,} more." if found[1:] else ""
+    return (
+        f"Of this month's {reports:,} reports by {name}, {personal:,} teach only their own"
+        f" model.{others} Review them with `bayesmilter lessons list --reporter"
+        " NAME`. If they are right, run `bayesmilter reporters trust NAME`, and if not,"
+        " `bayesmilter reporters mute NAME`."
+    )
+
+
 def _lopsided(site: _Site) -> str | None:
     ratio = site.settings.admin.warnings.class_ratio
     spam, ham = site.totals.spam_lessons, site.totals.ham_lessons
     if not ratio or _untrained(site) or max(spam, ham) <= ratio * min(spam, ham):
         return None
     lacking = "spam" if spam < ham else "ham"
-    return f"The lessons are lopsided: {spam:,} spam and {ham:,} ham. Teach more {lacking}."
+    return (
+        f"The lessons are lopsided: {spam:,} spam and {ham:,} ham. Teach more {lacking} with"
+        f" `bayesmilter train --{lacking} PATH`."
+    )
 
 
 def _no_feedback(site: _Site) -> str | None:
@@ -148,12 +268,20 @@ def _store_near_cap(site: _Site) -> str | None:
 
 
 CHECKS: dict[str, Callable[[_Site], str | None]] = {
+    "stolen-account": _stolen_account,
     "untrained": _untrained,
+    "unweighed": _unweighed,
+    "too-small": _too_small,
     "lopsided": _lopsided,
+    "stale": _stale,
+    "upkeep-overdue": _upkeep_overdue,
+    "changeover-waiting": _changeover_waiting,
     "no-feedback": _no_feedback,
     "polling-failing": _polling_failing,
     "corrections-rising": _corrections_rising,
     "unjudged-rising": _unjudged_rising,
     "dominant-reporter": _dominant_reporter,
+    "kept-personal": _kept_personal,
+    "no-authentication": _no_authentication,
     "store-near-cap": _store_near_cap,
 }

@@ -1,11 +1,13 @@
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from jsonschema import validate
 from openapi_spec_validator import validate as validate_openapi
 
 from bayesmilter.admin.api import OPERATIONS
+from tests.admin.traffic import hold_report
 from tests.support.command import json_lines, run
 from tests.support.corpora import CHECKOUT
 from tests.support.daemon import train
@@ -22,12 +24,12 @@ def test_every_operation_answers_as_described(start_site, database, database_url
     validate_openapi(description)
     ids = record_scans(database, *(message("ham", n) for n in range(100, 105)))
 
-    def call(method, path, query="", body=None):
-        answer = site.api(f"{path.format(id=ids[0])}?{query}", body, method)
+    def call(method, path, query="", body=None, id=ids[0]):
+        answer = site.api(f"{path.format(id=id)}?{query}", body, method)
         responses = description["paths"][f"/api/v1/{path}"][method.lower()]["responses"]
         schema = responses["200"]["content"]["application/json"]["schema"]
         validate(answer, schema | {"components": description["components"]})
-        called.add(f"/{path}")
+        called.add((method, f"/{path}"))
         return answer
 
     first = call("GET", "history", "limit=3")
@@ -40,6 +42,7 @@ def test_every_operation_answers_as_described(start_site, database, database_url
     assert call("POST", "learn", "label=spam", SPAM)["outcome"] == "learned"
     assert call("POST", "forget", body=SPAM)["outcome"] == "forgotten"
     assert call("POST", "history/{id}/learn", "label=spam")["outcome"] == "learned"
+    assert call("GET", "recheck")["checked"] == 5
     assert [x["label"] for x in call("GET", "lessons", "route=api")["items"]] == [
         "spam",
         "forget",
@@ -47,13 +50,54 @@ def test_every_operation_answers_as_described(start_site, database, database_url
     ]
     assert call("POST", "undo", "route=api&dry_run=true") == {"matched": 3, "undone": 0}
     assert call("POST", "undo", "route=api") == {"matched": 3, "undone": 3}
+    [group] = call("GET", "stats/groups", "by=domain")["items"]
+    assert (group["name"], group["ham"]) == ("example.org", 5)
+    assert call("GET", "history/groups", "by=user&sender=sender3@")["items"][0]["ham"] == 1
+    first, second = (hold_report(database, message("spam", n)) for n in (101, 102))
+    assert len(call("GET", "held")["items"]) == 2
+    assert "Message-ID: <spam.101@" in call("GET", "held/{id}", id=first)["text"]
+    assert call("POST", "held/{id}/accept", id=first)["items"][0]["outcome"] == "learned"
+    assert call("DELETE", "held/{id}", id=second)["id"] == second
+    assert (
+        call("POST", "reporters/standing", "reporter=pat@example.org&standing=muted")["messages"]
+        == 1
+    )
+    assert [x["standing"] for x in call("GET", "reporters")["items"]] == ["muted"]
+    added = call("POST", "rules", "action=allow&sender=@shop.example&user=pat@example.org")
+    assert "Authentication-Results" in added["warning"]
+    assert call("GET", "rules", "user=Pat@example.org")["items"] == [added["rule"]]
+    assert call("DELETE", "rules/{id}", id=added["rule"]["id"]) == added["rule"]
+    call("POST", "learn", "label=spam&user=pat@example.org", message("spam", 103))
+    pat = call("GET", "user", "user=pat%2Bx@example.org")
+    assert (pat["user"], pat["standing"]) == ("pat@example.org", "muted")
+    assert [x["junked"] for x in pat["known_senders"]] == [1]
     ours, theirs = (
         call("GET", "stats"),
         json_lines(run("stats", "--json", "--database", database_url))[0],
     )
     del ours["store"]["bytes"], theirs["store"]["bytes"]
     assert ours == theirs
-    assert called == {operation.path for operation in OPERATIONS}
+    assert called == {(operation.method, operation.path) for operation in OPERATIONS}
+
+
+def test_acting_for_a_user(site_of, trained):
+    site, newsletter = site_of(trained), message("ham", 100)
+    taught = site.api("learn?label=spam&user=Pat%2Bnews@example.org", newsletter)
+    assert (taught["kept_personal"], taught["after"]["verdict"]) == ("clear-ham", "spam")
+    theirs = site.api("classify?user=pat@example.org", newsletter)
+    assert (theirs["verdict"], theirs["user"]) == ("spam", "pat@example.org")
+    assert any(clue["personal_spam"] for clue in theirs["clues"])
+    assert site.api("classify", newsletter)["verdict"] == "ham"
+    site.api("forget?user=pat@example.org", newsletter)
+    assert site.api("classify?user=pat@example.org", newsletter)["verdict"] == "ham"
+
+
+def test_a_read_only_store_is_not_ready(start_site, sqlite_url):
+    with Path(train(sqlite_url).removeprefix("sqlite:///")).open("r+b") as file:
+        file.seek(18)  # the header's write version, as permissions would not stop root
+        file.write(b"\x03")
+    site = start_site(database=sqlite_url)
+    assert [site.ask(x)[0] for x in ("/api/v1/stats", "/readyz")] == [200, 503]
 
 
 def test_all_but_health_and_metrics_needs_the_token(start_site):
@@ -77,6 +121,14 @@ def test_errors_are_json_with_a_4xx(start_site):
         ("GET", "nothing", None, 404),
         ("GET", "undo?id=1", None, 405),
         ("POST", "undo", None, 400),
+        ("POST", "undo?before=5", None, 400),
+        ("GET", "stats?time_zone=../etc", None, 400),
+        ("GET", "stats?time_zone=Europe", None, 400),
+        ("GET", "stats/groups?by=planet", None, 400),
+        ("DELETE", "held/nothing", None, 404),
+        ("DELETE", "rules/7", None, 404),
+        ("POST", "rules?action=block&sender=two+words", None, 400),
+        ("POST", "rules?action=block&sender=a@example.net&user=", None, 400),
         ("POST", "undo?reporterr=x", None, 400),
         ("POST", "learn?label=maybe", SPAM, 400),
         ("POST", "classify", b"", 400),

@@ -7,12 +7,15 @@ from bayesmilter.admin.stats import gather_stats
 from bayesmilter.admin.warnings import find_warnings
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.config.settings import Settings
-from bayesmilter.store.tallies import add_tallies, hour_of
+from bayesmilter.filter import Filter
+from bayesmilter.people.rules import add_rule
+from bayesmilter.store.tallies import add_tallies, hour_of, set_mark
 from bayesmilter.teacher import Teacher
+from tests.admin.traffic import deliver
 from tests.support.command import json_lines, run
 from tests.support.daemon import train
 from tests.support.mail import VOCABULARY, message
-from tests.support.store import record_scans
+from tests.support.store import labelled_mail, record_scans
 
 DAY = 86_400
 
@@ -65,6 +68,12 @@ def test_each_warning(database, database_url):
     assert codes(3, admin={"warnings": {"feedback_days": 2}}) == ["no-feedback"]
     tally(database, 0, error=50)
     assert codes() == ["unjudged-rising"]
+    assert "stale" not in codes(80)
+    tally(database, -100, ham=1)
+    assert "stale" in codes(100)
+    set_mark(database, "upkeep", time.time() - 2 * DAY)
+    assert "upkeep-overdue" in codes()
+    Filter(Settings(), database).maintain()
     missed = [message("ham", n) for n in range(100, 150)]
     for entry_id in record_scans(database, *missed):
         Teacher(database, Settings()).correct_scanned(entry_id, Label.SPAM, "keen", "address")
@@ -74,6 +83,52 @@ def test_each_warning(database, database_url):
         "unjudged-rising",
         "dominant-reporter",
     ]
+
+
+def test_the_state_of_learning(database, database_url):
+    spam_filter = Filter(Settings(), database)
+    assert spam_filter.stats().learning.estimate is None
+    assert spam_filter.stats().learning.ordinary_mail.reason == "untrained"
+    mail = labelled_mail()
+    mislabelled = [("ham", message("spam", n)) for n in range(200, 210)]
+    spam_filter.train(mail + mislabelled)
+    spam_filter.maintain()
+    stats = spam_filter.stats()
+    lost = stats.learning.estimate.ham_lost
+    assert lost.messages == 70
+    assert 0 < lost.low < lost.rate < lost.high
+    assert [x.code for x in stats.warnings] == ["too-small"]
+    assert stats.learning.upkeep.last_round and stats.learning.upkeep.lessons_since == 0
+    shown = run("stats", "--database", database_url).stdout
+    assert f"{lost.mistakes} of 70 lessons" in shown
+    assert "off. Only 0 mistakes" in shown
+
+
+def test_warnings_about_stolen_accounts_and_rules_that_cannot_work(trained):
+    def warnings(**settings):
+        return {
+            x.code: x.message for x in find_warnings(trained, Settings(**settings), time.time())
+        }
+
+    add_rule(trained, Settings(), "block", "@example.net")
+    for number in range(100, 110):
+        assert warnings() == {}
+        deliver(trained, message("spam", number), "victim@example.net", login="pat@example.org")
+    assert "pat@example.org has probably been stolen" in warnings()["stolen-account"]
+    add_rule(trained, Settings(), "allow", "@example.com")
+    assert "tokenizer.authserv_ids" in warnings()["no-authentication"]
+    assert "no-authentication" not in warnings(tokenizer={"authserv_ids": ["mx.example.org"]})
+
+
+def test_a_reporter_whose_reports_stay_personal_is_named_until_the_admin_rules(database):
+    spam_filter = Filter(Settings(), database)
+    spam_filter.train(labelled_mail())
+    for number in range(100, 111):
+        spam_filter.learn(message("ham", number), "spam", "picky@example.org")
+    [warning] = spam_filter.stats().warnings
+    assert warning.code == "kept-personal" and "picky@example.org" in warning.message
+    spam_filter.set_standing("picky@example.org", "muted")
+    assert spam_filter.stats().warnings == []
 
 
 @pytest.mark.parametrize(

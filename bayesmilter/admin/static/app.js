@@ -1,64 +1,123 @@
 // Signing in, and which view is shown.
 
+import { addressWith, params, remember, viewName } from "./address.js";
 import { SignedOut, isSignedIn, signIn, signOut } from "./api.js";
 import { checkView } from "./check.js";
-import { el, empty, notify } from "./dom.js";
+import { notify, openDialog } from "./controls.js";
+import { el, withCode } from "./dom.js";
+import { ZONE } from "./format.js";
+import { heldReport, heldView } from "./held.js";
 import { lessonsView } from "./lessons.js";
 import { mailView } from "./mail.js";
+import { messageDetails } from "./message.js";
 import { overview } from "./overview.js";
+import { recheckView } from "./recheck.js";
+import { domainView, userView } from "./recipient.js";
+import { reportersView } from "./reporters.js";
+import { rulesView } from "./rules.js";
+import { usersView } from "./users.js";
 
 const VIEWS = new Map([
-  ["#overview", overview],
-  ["#mail", mailView],
-  ["#check", checkView],
-  ["#lessons", lessonsView],
+  ["overview", overview],
+  ["mail", mailView],
+  ["users", usersView],
+  ["user", userView],
+  ["domain", domainView],
+  ["recheck", recheckView],
+  ["rules", rulesView],
+  ["check", checkView],
+  ["lessons", lessonsView],
+  ["reporters", reportersView],
+  ["held", heldView],
 ]);
-const [main, nav, signOutButton] = ["main", "nav", "#sign-out"].map((x) => document.querySelector(x));
-let turn = 0;
+const IN_MENU_AS = { user: "users", domain: "users" };
 
-async function show() {
+const [main, nav, menu] = ["main", "nav", "#menu"].map((x) => document.querySelector(x));
+const viewAddress = () => addressWith({ open: "" });
+let shownAddress = null;
+let details = null; // the dialog of the message that the address names as `open`
+
+function show() {
   if (!isSignedIn()) return askForToken();
-  const mine = ++turn;
-  const name = VIEWS.has(location.hash) ? location.hash : "#overview";
-  const view = await VIEWS.get(name)().catch((error) => {
-    if (error instanceof SignedOut) throw error;
-    return el(".card", empty("This page could not be loaded", error.message));
+  document.body.classList.remove("signed-out");
+  closeDialogs();
+  if (shownAddress !== viewAddress()) {
+    showView();
+    scrollTo(0, 0);
+  }
+  if (params().open) showDetails(params().open);
+}
+
+function showView() {
+  const name = VIEWS.has(viewName()) ? viewName() : "overview";
+  for (const link of nav.querySelectorAll("a")) {
+    link.ariaCurrent = link.hash === `#${IN_MENU_AS[name] ?? name}` ? "page" : null;
+  }
+  shownAddress = viewAddress();
+  main.replaceChildren(VIEWS.get(name)());
+  document.title = `${main.querySelector("h1").textContent} · bayesmilter`;
+}
+
+function showDetails(id) {
+  const view = main.firstChild;
+  let hasChanged = false;
+  const actions = { close: () => dialog.close(), changed: () => (hasChanged = true) };
+  const content = (viewName() === "held" ? heldReport : messageDetails)(id, actions);
+  const dialog = (details = openDialog(".details", content));
+  dialog.addEventListener("close", () => {
+    if (details === dialog) remember({ open: "" }); // closed by hand, and not by Back or a link
+    // Mail shows the verdicts of the time, and keeps its place.
+    if (hasChanged && view.isConnected && viewName() !== "mail") showView();
   });
-  if (mine !== turn) return;
-  for (const link of nav.children) link.ariaCurrent = link.hash === name ? "page" : null;
-  nav.hidden = signOutButton.hidden = false;
-  main.replaceChildren(view);
+}
+
+function closeDialogs() {
+  details = null;
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
 }
 
 function askForToken(problem = "") {
-  turn++;
   signOut();
-  nav.hidden = signOutButton.hidden = true;
+  closeDialogs();
+  shownAddress = null;
+  document.body.classList.add("signed-out");
   const token = el("input", { type: "password", autocomplete: "off", required: true, pattern: "[ -~]+" });
   function onsubmit(event) {
     event.preventDefault();
     signIn(token.value.trim());
     show();
   }
-  main.replaceChildren(
-    el(
-      "form.card.sign-in",
-      { onsubmit },
-      el("h1", "Sign in"),
-      el("label", "Admin token", token),
-      el(problem ? "p.problem" : "p.note", problem || "It is admin.token in the daemon's settings."),
-      el("button.primary", "Sign in"),
-    ),
-  );
+  const hint = problem ? el("p.refusal", problem) : el("p.note", withCode("It is `admin.token` in the daemon's settings."));
+  const field = el("label", "Admin token", token);
+  main.replaceChildren(el("form.card.sign-in", { onsubmit }, el("h1", "Sign in"), field, hint, el("button.primary", "Sign in")));
   token.focus();
 }
 
-// Every failed call ends here, so the views need no error handling of their own.
+// Every failed action ends here, so the views need no error handling of their own.
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
   if (event.reason instanceof SignedOut) askForToken(event.reason.message);
-  else notify(event.reason.message, true);
+  else notify(`${event.reason.message} ${event.reason.advice ?? ""}`, true);
 });
+
+// The first click of a double click may put something else under the pointer.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || event.target.closest("input, textarea, select")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+
 addEventListener("hashchange", show);
-signOutButton.onclick = () => askForToken();
+addEventListener("remembered", () => (shownAddress = viewAddress()));
+menu.onclick = () => (menu.ariaExpanded = String(menu.ariaExpanded !== "true"));
+nav.onclick = (event) => {
+  menu.ariaExpanded = "false";
+  if (event.target.closest("a")?.hash === location.hash) showView(); // afresh
+};
+document.getElementById("sign-out").onclick = () => askForToken();
+document.getElementById("zone").textContent = `Times are in ${ZONE}`;
 show();

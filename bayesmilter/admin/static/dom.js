@@ -4,70 +4,58 @@ export function el(selector, ...content) {
   const [name, ...classes] = selector.split(".");
   const node = document.createElement(name || "div");
   node.classList.add(...classes);
-  for (const item of content.flat()) {
+  for (const item of content.flat(Infinity)) {
     if (item instanceof Node || typeof item === "string") node.append(item);
     else if (item) Object.assign(node, item);
   }
   return node;
 }
 
-export const card = (title, ...content) => el("section.card", el("h2", title), ...content);
-export const empty = (title, hint) => el(".empty", el("strong", title), el("p", hint));
-export const badge = (label) => el(`span.badge.${label}`, label);
-export const count = (number) => number.toLocaleString("en");
-export const dateAndTime = (iso) =>
-  new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+// Sets what stands between backticks as code.
+export const withCode = (text) => text.split("`").map((piece, at) => (at % 2 ? el("code", piece) : piece));
 
-export function select(label, options) {
-  const choices = Object.entries(options).map(([value, text]) => el("option", { value }, text));
-  return el("select", { ariaLabel: label }, choices);
+export const link = (href, ...content) => el("a", { href }, content);
+export const note = (text) => el("p.note", withCode(text));
+export const empty = (title, hint = "") => el(".empty", el("strong", title), el("p", withCode(hint)));
+export const badge = (kind, text = kind) => el(`span.badge.${kind}`, text);
+export const subjectOf = ({ subject }) => el("bdi", subject || "(no subject)");
+export const warning = (text, ...more) => el(".warning", { role: "alert" }, el("p", withCode(text)), more);
+
+// `heading` is a title, or a title and what stands to its right.
+export function card(heading, ...content) {
+  const [title, ...aside] = [heading].flat();
+  return el("section.card", el(".card-head", el("h2", title), aside), content);
 }
 
-export function table(columns, body) {
-  const heading = el("tr", columns.map((name) => el("th", name)));
-  return el("table", el("thead", heading), body);
+export function page(title, purpose, controls, ...content) {
+  const heading = el(".title", el("h1", title), purpose && note(purpose));
+  return el(".stack", el(".page-head", heading, el(".toolbar", controls)), content);
 }
 
-let noticeTimer;
-
-export function notify(text, isError = false) {
-  const notice = document.getElementById("notice");
-  Object.assign(notice, { textContent: text, className: isError ? "error" : "" });
-  notice.togglePopover(false); // shown afresh, it lies above an open dialog
-  notice.togglePopover(true);
-  clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => notice.togglePopover(false), isError ? 12000 : 5000);
+export function facts(named) {
+  const shown = Object.entries(named).filter(([, value]) => value);
+  return el("dl", shown.map(([name, value]) => [el("dt", name), el("dd", el("bdi", value))]));
 }
 
-// A button that cannot be pressed again while its work is under way.
-export function button(selector, text, work) {
-  const node = el(`button${selector}`, { type: "button" }, text);
-  node.onclick = async () => {
-    node.disabled = true;
-    try {
-      await work();
-    } finally {
-      node.disabled = false;
-    }
-  };
-  return node;
+// A column is [title, its cell's classes, a function from an item to the cell's content].
+export function table(columns, items, rowOptions = () => null) {
+  const heading = el("tr", columns.map(([title, classes]) => el(`th${classes}`, { scope: "col" }, title)));
+  return el("table.list", el("thead", heading), el("tbody", rows(columns, items, rowOptions)));
 }
 
-// A table that loads a page at a time. `load(before)` gives {items, next}.
-export function pagedTable(columns, load, row, whenEmpty) {
-  const node = el(".paged");
-  let latest;
-  async function reload() {
-    const body = (latest = el("tbody"));
-    const more = button(".more", "Show more", () => append(more.next));
-    async function append(before) {
-      const page = await load(before);
-      body.append(...page.items.map(row));
-      Object.assign(more, { next: page.next, hidden: page.next === null });
-    }
-    await append();
-    if (body !== latest) return; // a newer search has overtaken this one
-    node.replaceChildren(...(body.rows.length ? [table(columns, body), more] : [whenEmpty()]));
+export function rows(columns, items, rowOptions = () => null) {
+  function cell([title, classes, content], item) {
+    const node = el(`td${classes}`, content(item));
+    node.dataset.title = title; // a phone shows it in place of the heading
+    return node;
   }
-  return { node, reload };
+  return items.map((item) => el("tr", rowOptions(item), columns.map((column) => cell(column, item))));
 }
+
+// For a row that leads to `address()` wherever it is clicked.
+export const leadsTo = (address) => ({
+  className: "openable",
+  onclick(event) {
+    if (!event.target.closest("a, button, select")) location.assign(address());
+  },
+});

@@ -1,40 +1,57 @@
 // The ledger: who taught what, and undoing it.
 
+import { addressOf, params } from "./address.js";
 import { get, post } from "./api.js";
-import { badge, button, dateAndTime, el, empty, notify, pagedTable, select } from "./dom.js";
+import { button, chip, confirmed, notify, searchFilter, selectFilter } from "./controls.js";
+import { el, empty, facts, link, page, subjectOf } from "./dom.js";
+import { shortTime } from "./format.js";
+import { EFFECTS, LABELS, ROUTES, effectOf, labelOf } from "./lesson_words.js";
+import { pagedTable } from "./regions.js";
+import { undoSeveral } from "./undo.js";
 
-export async function lessonsView() {
-  const reporter = el("input", { type: "search", ariaLabel: "Reporter", placeholder: "Reporter, in full" });
-  const label = select("Label", { "": "Any label", spam: "Spam", ham: "Ham", forget: "Forget" });
-  const list = pagedTable(
-    ["Time", "Label", "Reporter", "Subject", ""],
-    (before) => get("lessons", { reporter: reporter.value.trim(), label: label.value, before }),
-    (lesson) => row(lesson, () => undo(lesson)),
-    () =>
-      reporter.value || label.value
-        ? empty("No lesson matches", "A reporter is a whole login or address.")
-        : empty("No lessons yet", "Teach it with bayesmilter train --spam PATH --ham PATH."),
-  );
-
-  async function undo(lesson) {
-    if (!confirm(`Undo lesson ${lesson.id}? A label that it replaced comes back.`)) return;
-    await post("undo", { id: lesson.id });
-    notify(`Lesson ${lesson.id} is undone.`);
-    await list.reload();
+export function lessonsView() {
+  const { reporter } = params();
+  function wanted() {
+    const { text, label, route } = params();
+    return { text, label, route, reporter };
   }
-
-  reporter.onchange = label.onchange = list.reload;
-  await list.reload();
-  return el(".stack", el(".toolbar", el("h1", "Lessons"), reporter, label), el(".card", list.node));
+  const list = lessonsTable(wanted);
+  const filters = el(
+    ".toolbar.filters",
+    searchFilter("text", "Search", "Part of a reporter or a subject", list.reload),
+    selectFilter("label", "Label", LABELS, list.reload),
+    selectFilter("route", "Route", { "": "Taught in any way", ...ROUTES }, list.reload),
+    reporter && chip(`By ${reporter}`, { reporter: "" }),
+  );
+  const undo = button("", "Undo several…", () => undoSeveral(wanted(), list.reload));
+  const key = el("details", el("summary", "What the effects mean"), facts(EFFECTS));
+  return page("Lessons", "All that the filter was taught. Any of it can be taken back.", undo, filters, key, el(".card", list.node));
 }
 
-function row(lesson, undo) {
-  return el(
-    "tr",
-    el("td.note", dateAndTime(lesson.time)),
-    el("td", badge(lesson.label), el("span.note", lesson.is_current ? ` ×${lesson.weight}` : " replaced")),
-    el("td.cut", el("bdi", lesson.reporter), el("span.note", ` by ${lesson.route}`)),
-    el("td.cut.wide", el("bdi", lesson.subject || "(no subject)")),
-    el("td", button("", "Undo", undo)),
-  );
+export function lessonsTable(wanted, limit) {
+  async function undo(lesson) {
+    const question = `Undo the lesson about “${lesson.subject || "(no subject)"}”?`;
+    if (!(await confirmed(question, "A label that it replaced comes back.", "Undo it"))) return;
+    await post("undo", { id: lesson.id });
+    notify("The lesson is undone.");
+    await list.reload();
+  }
+  const columns = [
+    ["Time", ".note", (lesson) => shortTime(lesson.time)],
+    ["Label", "", labelOf],
+    ["Effect", ".note", effectOf],
+    ["Taught by", ".cut", teacherOf],
+    ["Subject", ".cut.wide", subjectOf],
+    ["", ".act", (lesson) => button(".small", "Undo", () => undo(lesson))],
+  ];
+  const whenEmpty = () =>
+    Object.values(wanted()).some(Boolean)
+      ? empty("No lesson matches")
+      : empty("No lessons yet", "Teach it with `bayesmilter train --site PATH`.");
+  const list = pagedTable(columns, (before) => get("lessons", { ...wanted(), before, limit }), whenEmpty);
+  return list;
+}
+
+function teacherOf({ reporter, route }) {
+  return [link(addressOf("lessons", { reporter }), el("bdi", reporter)), el("span.aside.below", ROUTES[route] ?? route)];
 }

@@ -1,78 +1,106 @@
-// Is it working, how well, and is it still learning?
+// Is it working, how well, and is it getting better?
 
+import { addressOf } from "./address.js";
 import { get } from "./api.js";
-import { columnChart, legend } from "./charts.js";
-import { card, count, dateAndTime, el, empty, select, table } from "./dom.js";
+import { histogram, mistakesChart, rangeBar } from "./charts.js";
+import { period, periodFilter } from "./controls.js";
+import { badge, card, el, empty, link, note, page, table, warning, withCode } from "./dom.js";
+import { ago, count, percent, plural, sum } from "./format.js";
+import { region } from "./regions.js";
+import { loadStats, mailTiles, tile, timelineCard } from "./summary.js";
+import { usersTable } from "./users.js";
 
-const PERIODS = { "24h": "Last 24 hours", "7d": "Last 7 days", "30d": "Last 30 days", "": "All time" };
+const USUAL_PERIOD = "7d";
+const WHERE_TO_LOOK = {
+  "no-feedback": ["held", "See held reports"],
+  "corrections-rising": ["lessons", "See the lessons"],
+  "dominant-reporter": ["reporters", "See reporters"],
+  "kept-personal": ["reporters", "See reporters"],
+  "stolen-account": ["mail?decided_by=outgoing", "See what was sent"],
+  "no-authentication": ["rules", "See the rules"],
+};
 
-export async function overview() {
-  const period = select("Period", PERIODS);
-  const figures = el(".stack");
-  period.onchange = async () => {
-    const since = period.value;
-    const stats = await get("stats", { since });
-    if (since === period.value) figures.replaceChildren(...sections(stats));
-  };
-  await period.onchange();
-  return el(".stack", el(".toolbar", el("h1", "Overview"), period), figures);
+export function overview() {
+  const figures = region(async () => sections(await loadStats(USUAL_PERIOD)), ".stack");
+  return page("Overview", "", periodFilter(figures.reload, USUAL_PERIOD), figures.node);
 }
 
 function sections(stats) {
-  const { spam, ham, unsure } = stats.scanned;
-  const noMail = () => empty("No mail in this period", "It appears here seconds after it is scanned.");
   const hasScores = stats.scores.buckets.some((bucket) => bucket.messages);
   return [
-    ...stats.warnings.map((warning) => el("p.warning", { role: "alert" }, warning.message)),
-    el(".tiles", tiles(stats)),
+    stats.warnings.map(warningWithLink),
+    el(".tiles", mailTiles(stats), siteTiles(stats)),
+    el(".pair", timelineCard(stats), card("Scores", hasScores ? histogram(stats.scores) : empty("No scores in this period"))),
     el(
-      ".pair",
-      card("Verdicts over time", spam + ham + unsure ? [timeline(stats.timeline), legend()] : noMail()),
-      card("Scores, in log odds", hasScores ? [histogram(stats.scores), legend()] : noMail()),
+      ".trio",
+      card("Is it getting better?", stats.weeks.length ? mistakesChart(stats) : empty("No mail yet")),
+      card("Its own estimate", estimate(stats.learning.estimate)),
+      card("Upkeep", upkeep(stats.learning)),
     ),
-    el(
-      ".pair",
-      card("Most spammy tokens", tokens(stats.top_tokens.spam)),
-      card("Most hammy tokens", tokens(stats.top_tokens.ham)),
-    ),
+    card(["Who gets the most mistakes", link("#users", "All users")], worstServed().node),
+    el(".pair", card("Most spammy tokens", tokens(stats.top_tokens.spam)), card("Most hammy tokens", tokens(stats.top_tokens.ham))),
   ];
 }
 
-function tiles({ scanned, corrections, learned, latency_ms: latency, store, unjudged }) {
-  const sum = (amounts) => Object.values(amounts).reduce((a, b) => a + b, 0);
-  const share = (rate, of) => (rate === null ? "no mail yet" : `${(100 * rate).toFixed(2)}% of ${of}`);
-  const notJudged = sum(unjudged) ? `, ${count(sum(unjudged))} not judged` : "";
+function warningWithLink({ code, message }) {
+  const [address, text] = WHERE_TO_LOOK[code] ?? [];
+  return warning(message, address && link(`#${address}`, text));
+}
+
+function siteTiles({ learned, latency_ms: latency, store }) {
+  const [median, worst] = latency.p50 === null ? ["–", "no mail yet"] : [`${latency.p50} ms`, `99% within ${Math.ceil(latency.p99)} ms`];
   return [
-    ["Scanned", count(sum(scanned)), `${count(scanned.spam)} spam, ${count(scanned.unsure)} unsure${notJudged}`],
-    ["False positives reported", count(corrections.false_positives), share(corrections.false_positive_rate, "ham")],
-    ["Misses reported", count(corrections.misses), share(corrections.miss_rate, "spam")],
-    ["Lessons", count(sum(learned)), store.last_lesson ? `last ${dateAndTime(store.last_lesson)}` : "none yet"],
-    ["Scan time", latency.p50 === null ? "–" : `${latency.p50} ms`, latency.p99 === null ? "no mail yet" : `p99 ${latency.p99} ms`],
-  ].map(([name, value, detail]) => el(".card.tile", el("h2", name), el("strong", value), el("p.note", detail)));
+    tile("Lessons", count(sum(learned)), store.last_lesson ? `latest ${ago(store.last_lesson)}` : "none yet"),
+    tile("Scan time", median, worst),
+  ];
 }
 
-function timeline({ step_seconds: step, intervals }) {
-  const format = step === 3600 ? { timeStyle: "short" } : { month: "short", day: "numeric", timeZone: "UTC" };
-  const columns = intervals.map(({ time, ham, unsure, spam }) => {
-    const label = new Date(time).toLocaleString(undefined, format);
-    return { label, title: label, parts: { ham, unsure, spam } };
-  });
-  return columnChart("Verdicts over time", columns);
+function estimate(found) {
+  if (!found) return empty("No estimate yet", "It comes when there are enough lessons of each class.");
+  const top = 1.15 * Math.max(found.ham_lost.high, found.spam_missed.high);
+  const line = (name, kind, rate) =>
+    el(
+      ".estimate",
+      el("p", el("span", name), el("strong", percent(rate.rate))),
+      rangeBar(kind, rate, top),
+      note(`Likely ${percent(rate.low)} to ${percent(rate.high)}: ${count(rate.mistakes)} of ${plural(rate.messages, "lesson")}`),
+    );
+  const isHarsh = found.ham_lost.is_from_reports || found.spam_missed.is_from_reports;
+  return el(
+    ".stack",
+    line("Ham lost", "ham", found.ham_lost),
+    line("Spam missed", "spam", found.spam_missed),
+    note(`Each of your lessons is scored without itself.${isHarsh ? " These are reports, the hardest mail, so expect less." : ""}`),
+  );
 }
 
-function histogram({ buckets, ham_below: hamBelow, spam_from: spamFrom }) {
-  const width = buckets[1].log_odds - buckets[0].log_odds;
-  const columns = buckets.map(({ log_odds: low, messages }) => {
-    const kind = low >= spamFrom ? "spam" : low + width <= hamBelow ? "ham" : "unsure";
-    return { label: String(low), title: `${low} to ${low + width}`, parts: { [kind]: messages } };
+function upkeep({ ordinary_mail: ordinary, upkeep: rounds, tokenizer }) {
+  const item = (title, state, text) => el("li", el("p", el("strong", title), state), text && el("p.note", withCode(text)));
+  const weighed = rounds.last_weighed && `Weighed ${ago(rounds.last_weighed)}; ${plural(rounds.lessons_since, "lesson")} changed since.`;
+  const changing = tokenizer.next_version && badge("unsure", `${tokenizer.token_version} → ${tokenizer.next_version}`);
+  return el(
+    "ul.states",
+    item("Learns from ordinary mail", ordinary.is_on ? badge("good", "on") : badge("plain", "off"), ordinary.explanation),
+    item("Last round", badge("plain", rounds.last_round ? ago(rounds.last_round) : "none yet"), weighed),
+    item("Tokenizer", changing || badge("good", `version ${tokenizer.token_version}`), changing && tokenizer.explanation),
+  );
+}
+
+function worstServed() {
+  return region(async () => {
+    const { items } = await get("stats/groups", { by: "user", since: period(USUAL_PERIOD), limit: 5 });
+    const failed = items.filter((user) => user.false_positives + user.misses);
+    const addressFor = (name) => addressOf("user", { name });
+    return failed.length ? usersTable("User", failed, addressFor) : note("No mistake was reported in this period.");
   });
-  return columnChart("Score histogram", columns);
 }
 
 function tokens(clues) {
-  if (!clues.length) return empty("No tokens yet", "Teach it with bayesmilter train.");
-  const rows = clues.map(({ token, spam, ham }) =>
-    el("tr", el("td.wide", el("bdi.token", token)), el("td", count(spam)), el("td", count(ham))),
-  );
-  return el(".figures", table(["Token", "Spam", "Ham"], el("tbody", rows)));
+  if (!clues.length) return empty("No tokens yet", "Teach it with `bayesmilter train`.");
+  const columns = [
+    ["Token", ".wide", (clue) => el("bdi.token", clue.token)],
+    ["In spam", ".number", (clue) => count(clue.spam)],
+    ["In ham", ".number", (clue) => count(clue.ham)],
+  ];
+  return el(".compact", table(columns, clues));
 }

@@ -1,0 +1,90 @@
+"""Scoring and teaching messages, and the ledger of what was taught."""
+
+from typing import Any
+
+from bayesmilter.admin import answers, parameters
+from bayesmilter.admin.call import Call, NotFound, looking_up, time_of
+from bayesmilter.admin.rows import lesson_json
+from bayesmilter.bayes.explanation import verdict_json
+from bayesmilter.classifier import TokenFigures
+from bayesmilter.errors import InputError
+from bayesmilter.store.journal import require_entry
+from bayesmilter.store.lessons import find_lessons
+from bayesmilter.store.matching import LessonSearch
+from bayesmilter.teacher import Correction
+from bayesmilter.text import printable
+
+_ROUTE = "api"  # in the ledger
+
+
+def token(call: Call, query: parameters.TokenQuery) -> TokenFigures:
+    """A token's weighted counts, P(W|S), P(W|H) and P(S|W)."""
+    return call.filter.token(query.token, query.user)
+
+
+def classify(call: Call, query: parameters.MessageQuery) -> answers.Classification:
+    """Score a message. Nothing is stored or counted."""
+    verdict = call.filter.explain(call.message(query.pasted), query.user)
+    return answers.Classification(
+        **verdict_json(verdict),
+        subject=printable(verdict.subject),
+        user=verdict.user,
+        clues=list(verdict.clues),
+    )
+
+
+def learn(call: Call, query: parameters.MessageTeaching) -> answers.Taught:
+    """Learn a message, as a correction. Safe to repeat."""
+    taught = call.message(query.pasted), query.label, query.user
+    return as_answer(call.filter.learn(*taught, reporter=query.teacher(), route=_ROUTE))
+
+
+def learn_scanned(call: Call, query: parameters.EntryTeaching) -> answers.Taught:
+    """Correct the verdict of a scanned message."""
+    with looking_up():
+        taught = require_entry(call.database, query.id).id, query.label, query.user
+    return as_answer(call.filter.learn_scanned(*taught, reporter=query.teacher(), route=_ROUTE))
+
+
+def forget(call: Call, query: parameters.Forgetting) -> answers.Taught:
+    """Take back what a message taught."""
+    raw = call.message(query.pasted)
+    return as_answer(call.filter.forget(raw, query.user, reporter=query.teacher(), route=_ROUTE))
+
+
+def lessons(call: Call, query: parameters.LessonsQuery) -> answers.LessonPage:
+    """List the ledger, newest first."""
+    wanted = LessonSearch(**_chosen(call, query), before_id=query.before, text=query.text)
+    found = find_lessons(call.database, wanted, query.limit + 1)
+    items = [answers.Lesson(**lesson_json(lesson)) for lesson in found[: query.limit]]
+    return answers.LessonPage(items=items, next=items[-1].id if len(found) > len(items) else None)
+
+
+def undo(call: Call, query: parameters.UndoQuery) -> answers.Undone:
+    """Remove the lessons that match every filter given. A label that one replaced comes back."""
+    chosen = _chosen(call, query)
+    if all(value is None for value in chosen.values()):
+        raise InputError("say which lessons: give id, reporter, user, route, label, since or until")
+    done = call.filter.undo(dry_run=query.dry_run, before_id=query.before, **chosen)
+    if query.id and not done.lessons:
+        raise NotFound(f"no lesson with id {query.id} matches")
+    return answers.Undone(matched=len(done.lessons), undone=done.undone)
+
+
+def as_answer(correction: Correction) -> answers.Taught:
+    return answers.Taught(
+        outcome=correction.outcome,
+        subject=printable(correction.subject),
+        before=verdict_json(correction.before),
+        after=verdict_json(correction.after),
+        kept_personal=correction.kept_personal,
+        lesson_id=correction.lesson_id,
+    )
+
+
+def _chosen(call: Call, choice: parameters.LessonChoice) -> dict[str, Any]:
+    return choice.model_dump(include={"id", "reporter", "route", "label"}) | {
+        "user": choice.user and call.filter.user_of(choice.user),
+        "since": time_of(choice.since),
+        "until": time_of(choice.until),
+    }

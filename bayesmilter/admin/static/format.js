@@ -1,0 +1,27 @@
+// Numbers and times. Every time is shown in the browser's zone.
+
+export const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
+
+export const count = (number) => number.toLocaleString("en");
+export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+export const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
+export const sum = (amounts) => Object.values(amounts).reduce((a, b) => a + b, 0);
+
+export const inZone = (iso, format, timeZone = ZONE) => new Date(iso).toLocaleString(undefined, { ...format, timeZone });
+export const dateAndTime = (iso) => inZone(iso, { dateStyle: "medium", timeStyle: "long" });
+
+export function shortTime(iso) {
+  const year = new Date(iso).getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return inZone(iso, { year, month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+}
+
+export function ago(iso) {
+  const minutes = Math.max(Math.round((Date.now() - new Date(iso)) / 60000), 0);
+  if (minutes < 2) return "just now";
+  if (minutes < 120) return `${minutes} minutes ago`;
+  return minutes < 48 * 60 ? `${Math.round(minutes / 60)} hours ago` : `${count(Math.round(minutes / 1440))} days ago`;
+}
+
+// One spelling for every letter case, width and kind of space.
+const folded = (text) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ").trim();
+export const mentions = (text, typed = "") => folded(text).includes(folded(typed));

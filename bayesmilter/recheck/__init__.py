@@ -1,0 +1,1 @@
+"""Scoring delivered mail again, and moving what now lies in the wrong folder."""
