@@ -3,7 +3,8 @@
 import click
 
 from bayesmilter.cli.options import json_option, named_config, with_settings
-from bayesmilter.cli.output import print_json
+from bayesmilter.cli.output import print_json, warn
+from bayesmilter.config.harmful import harmful_settings
 from bayesmilter.config.loading import config_path
 from bayesmilter.config.printing import as_yaml, commented_defaults
 from bayesmilter.config.settings import Settings
@@ -17,10 +18,12 @@ def config() -> None:
 @config.command()
 @with_settings
 def check(settings: Settings) -> None:
-    """Exit 0 if the daemon would accept the settings. Connects to nothing."""
+    """Exit 0 if the daemon would accept the settings; warn of harmful ones. Connects to nothing."""
     from bayesmilter.daemon.checks import check_settings  # imports every listener
 
     check_settings(settings)
+    for key, harm in harmful_settings(settings).items():
+        warn(f"warning: {key}: {harm}")
     print(f"OK: {config_path(named_config()) or 'no file, so the defaults'}")
 
 

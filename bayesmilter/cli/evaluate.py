@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -16,9 +17,10 @@ from bayesmilter.cli.output import print_json, print_table, warn, with_progress
 from bayesmilter.cli.reading import Reader
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import InputError
+from bayesmilter.evaluation.life import Habits
 from bayesmilter.evaluation.methods import Method, parse_method
 from bayesmilter.evaluation.page import as_html
-from bayesmilter.evaluation.plans import Planner
+from bayesmilter.evaluation.plans import Planner, Start
 from bayesmilter.evaluation.report import Report
 from bayesmilter.evaluation.results import Question, answer
 from bayesmilter.evaluation.samples import Collection
@@ -27,6 +29,7 @@ from bayesmilter.mail.mailboxes import Mail
 from bayesmilter.text import printable
 
 _FOLDS = 5
+_COUNT = click.IntRange(0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +46,7 @@ def _share(ctx: click.Context, parameter: click.Parameter, text: str | None) -> 
         share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
         share = math.nan
-    if not 0 <= share < 1:
+    if not (0 <= share < 1 or (share == 1 and parameter.name == "reported")):
         raise click.BadParameter("expected a share below 1, such as 0.25 or 25%")
     return share
 
@@ -54,7 +57,14 @@ def _share(ctx: click.Context, parameter: click.Parameter, text: str | None) -> 
 @click.option("--index", type=Path, metavar="FILE", help="A TREC index, in place of those two.")
 @click.option("--folds", type=click.IntRange(2, 100), help=f"Cross-validate (default: {_FOLDS}).")
 @click.option("--split", callback=_share, metavar="SHARE", help="Learn this much, score the rest.")
-@click.option("--replay", is_flag=True, help="Score in time order, learning from earlier mail.")
+@click.option("--replay", is_flag=True, help="Live through the mail in order, as a site would.")
+@click.option("--start", type=_COUNT, metavar="N", help="Replay: first train N of each class.")
+@click.option("--start-spam", type=_COUNT, metavar="N", help="Replay: or this many of the spam.")
+@click.option("--reported", callback=_share, metavar="SHARE", help="Replay: of mistakes (50%).")
+@click.option("--delay", type=_COUNT, metavar="DAYS", help="Replay: until they are reported (0).")
+@click.option("--wrong", callback=_share, metavar="SHARE", help="Replay: ham junked by a slip (0).")
+@click.option("--per-day", type=click.IntRange(1), metavar="N", help="Replay: messages a day.")
+@click.option("--seed", type=int, metavar="N", help="Replay: other users and other luck.")
 @click.option("--test", multiple=True, metavar="PATH", help="Learn all; score this. May repeat.")
 @click.option("--test-spam", multiple=True, metavar="PATH", help="The same, for known spam.")
 @click.option("--test-ham", multiple=True, metavar="PATH", help="The same, for known ham.")
@@ -90,6 +100,9 @@ def evaluate(
     folds: int | None,
     split: float | None,
     replay: bool,
+    start: int | None,
+    start_spam: int | None,
+    per_day: int | None,
     test: tuple[str, ...],
     test_spam: tuple[str, ...],
     test_ham: tuple[str, ...],
@@ -98,8 +111,9 @@ def evaluate(
     mistakes: int,
     html: Path | None,
     as_json: bool,
+    **habits: Any,
 ) -> None:
-    """Measure accuracy on your own mail, in memory. The store is never opened.
+    """Measure accuracy on your own mail. The store is never opened.
 
     A PATH is a message, an mbox, a Maildir or a folder of these. A SHARE is like 0.25 or 25%.
     """
@@ -112,6 +126,9 @@ def evaluate(
         raise click.UsageError("give both --spam PATH and --ham PATH, or else --index FILE")
     if sum((folds is not None, split is not None, replay, bool(tested))) > 1:
         raise click.UsageError("choose one of --folds, --split, --replay and test folders")
+    habits = {name: value for name, value in habits.items() if value is not None}
+    if not replay and (habits or (start, start_spam, per_day) != (None, None, None)):
+        raise click.UsageError("the options that describe a replay need --replay")
     if html and (html.is_dir() or not os.access(html if html.exists() else html.parent, os.W_OK)):
         raise InputError(f"{html}: cannot write a file there")  # before minutes of work
     methods = [Method("current", settings)]
@@ -120,7 +137,7 @@ def evaluate(
     named = [_Source(x, Label.SPAM) for x in spam] + [_Source(x, Label.HAM) for x in ham] + tested
     reader = Reader([source.path for source in named], settings.limits)
     listed = [_Source(path, label) for label, path in read_index(index)] if index else []
-    collection = Collection(methods)
+    collection = Collection(methods, keeps_mail=replay)
     collection.add(with_progress(_mail(reader, listed, named), "Reading"))
 
     planner = Planner(collection.samples, settings.scoring.min_lessons, is_in_order=bool(index))
@@ -128,8 +145,11 @@ def evaluate(
         plan = planner.test_folders()
     elif split is not None:
         plan = planner.split(split)
+    elif replay:
+        sizes = Start(start, start if start_spam is None else start_spam)
+        plan = planner.replay(Habits(**habits), sizes, per_day)
     else:
-        plan = planner.replay() if replay else planner.folds(folds or _FOLDS)
+        plan = planner.folds(folds or _FOLDS)
     smaller = planner.with_less_mail(plan) if html else []
     question = Question(plan, smaller, [x.path for x in tested], max_ham_lost, mistakes)
     results = [
@@ -156,15 +176,12 @@ def _mail(
     if twice := [x.path for x, path in zip(named, real, strict=True) if real.count(path) > 1]:
         raise InputError(f"{twice[0]} is named twice")
     for source in (*listed, *named):
-        for mail in reader.read(source.path, real, skip_junk=source.label == Label.HAM):
-            if mail.raw.strip():
-                yield mail, source.label, source.path if source.is_test else None
-            else:
-                reader.skipped["empty"] += 1
+        for mail in reader.read_as(source.label, source.path, real):
+            yield mail, source.label, source.path if source.is_test else None
 
 
 def _print(report: Report) -> None:
-    for line in report.introduction():
+    for line in (*report.answer(), "", *report.introduction()):
         print(textwrap.fill(printable(line, 2000), 100))
     for section in (*report.summary(), *report.details()):
         print(f"\n{printable(section.title)}\n{textwrap.fill(section.note, 100)}")

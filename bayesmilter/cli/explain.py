@@ -1,64 +1,72 @@
 """`explain`."""
 
-import sys
+from dataclasses import replace
 from typing import Any
 
 import click
 
-from bayesmilter.bayes.estimators import prior
 from bayesmilter.bayes.explanation import clues_json, verdict_json
-from bayesmilter.bayes.verdict import Verdict, log_odds_of
-from bayesmilter.classifier import Classifier
-from bayesmilter.cli.options import json_option, with_settings
+from bayesmilter.bayes.verdict import Clue, PersonalClue, Verdict, log_odds_of
+from bayesmilter.cli.options import json_option, user_option, with_filter
 from bayesmilter.cli.output import print_json, print_table
 from bayesmilter.cli.reading import Reader
-from bayesmilter.config.settings import Settings
-from bayesmilter.store.counts import read_totals
-from bayesmilter.store.database import Database
+from bayesmilter.filter import Filter
 from bayesmilter.store.journal import require_entry
-from bayesmilter.store.models import QueriedModel
 from bayesmilter.text import printable
 from bayesmilter.times import iso_time
+
+_Explained = tuple[Verdict, dict[str, Any]]
 
 
 @click.command()
 @click.argument("path", required=False)
 @click.option("--id", "entry_id", metavar="ID", help="A scanned message, as it was judged then.")
+@user_option
 @json_option
-@with_settings
-def explain(settings: Settings, path: str | None, entry_id: str | None, as_json: bool) -> None:
-    """Show the tokens that decide the verdict of one message (default: standard input)."""
+@with_filter
+def explain(
+    spam_filter: Filter, path: str | None, entry_id: str | None, user: str | None, as_json: bool
+) -> None:
+    """Show what decides the verdict of one message (default: standard input)."""
     if path and entry_id:
         raise click.UsageError("give a PATH or --id, not both")
-    with Database(settings.database) as database:
-        if entry_id:
-            verdict, about = _scanned(database, entry_id)
-        else:
-            verdict, about = _judged_now(database, settings, path or "-")
+    if entry_id:
+        verdict, about = _scanned(spam_filter, entry_id, user)
+    else:
+        verdict, about = _judged_now(spam_filter, path or "-", user)
+    if user:
+        about["user"] = spam_filter.user_of(user)
     if as_json:
         print_json({**about, **verdict_json(verdict), "clues": clues_json(verdict.clues)})
     else:
         _print(verdict, about)
 
 
-def _scanned(database: Database, entry_id: str) -> tuple[Verdict, dict[str, Any]]:
-    entry = require_entry(database, entry_id)
-    about = {"id": entry.id, "time": iso_time(entry.time), "sender": entry.sender}
-    return entry.verdict, {**about, "subject": entry.subject}
-
-
-def _judged_now(
-    database: Database, settings: Settings, path: str
-) -> tuple[Verdict, dict[str, Any]]:
-    mail = Reader([path], settings.limits).read_one(path)
-    classifier = Classifier(settings, QueriedModel(database, settings.tokenizer.features))
-    reading = classifier.read(mail.raw)
-    verdict, totals = classifier.judge(reading, most_clues=sys.maxsize), read_totals(database)
+def _scanned(spam_filter: Filter, entry_id: str, user: str | None) -> _Explained:
+    entry = require_entry(spam_filter.database, entry_id)
+    verdict = entry.verdict_for(spam_filter.user_of(user))
+    if verdict.log_odds == entry.verdict.log_odds:  # the journal keeps the clues of one score
+        verdict = replace(verdict, clues=entry.verdict.clues)
     return verdict, {
+        "id": entry.id,
+        "time": iso_time(entry.time),
+        "sender": entry.sender,
+        "subject": entry.subject,
+        "deliveries": [
+            {"recipient": x.address, "user": x.user, **verdict_json(x.verdict)}
+            for x in entry.deliveries
+        ],
+    }
+
+
+def _judged_now(spam_filter: Filter, path: str, user: str | None) -> _Explained:
+    mail = Reader([path], spam_filter.settings.limits).read_one(path)
+    found = spam_filter.explain(mail.raw, user)
+    return found, {
         "source": mail.source,
-        "subject": reading.message.subject,
-        "prior": prior(totals, settings.scoring),
-        "totals": {"spam": totals.spam, "ham": totals.ham},
+        "subject": found.subject,
+        "prior": found.prior,
+        "totals": {"spam": found.spam_total, "ham": found.ham_total},
     }
 
 
@@ -68,19 +76,35 @@ def _print(verdict: Verdict, about: dict[str, Any]) -> None:
         f"{verdict.label}{reason}: probability {verdict.probability:.6f},"
         f" log odds {verdict.log_odds:+.2f}"
     )
-    for name in ("time", "sender", "subject"):
+    if verdict.decided_by != "tokens" or verdict.detail:
+        print(f"Decided by: {_decider(verdict_json(verdict))}")
+    for name in ("user", "time", "sender", "subject"):
         if about.get(name):
             print(f"{name.title()}: {printable(about[name])}")
+    for each in about.get("deliveries", ()):
+        print(f"To {printable(each['recipient'])}: {each['verdict']}, by {_decider(each)}")
     if verdict.clues:
         print()
-        columns = ("Token", "Spam", "Ham", "P(S|W)", "Log odds")
-        rows = (
-            (c.token, c.spam, c.ham, f"{c.probability:.6f}", f"{log_odds_of(c.probability):+.2f}")
-            for c in verdict.clues
-        )
-        print_table(columns, rows, right=columns[1:])
+        counts = ["Spam", "Ham"]
+        if isinstance(verdict.clues[0], PersonalClue):
+            counts = ["Site spam", "Site ham", "Own spam", "Own ham"]
+        columns = ("Token", *counts, "P(S|W)", "Log odds")
+        print_table(columns, map(_row, verdict.clues), right=columns[1:])
     if totals := about.get("totals"):
         print(
             f"\nCounts are weighted, out of {totals['spam']:,} spam and {totals['ham']:,} ham."
             f" The prior is {about['prior']:.4g}."
         )
+
+
+def _decider(verdict: dict[str, Any]) -> str:
+    detail = f" ({printable(verdict['detail'])})" if "detail" in verdict else ""
+    return f"{verdict['decided_by']}{detail}"
+
+
+def _row(clue: Clue) -> tuple[object, ...]:
+    counts = [clue.spam, clue.ham]
+    if isinstance(clue, PersonalClue):
+        own = [clue.personal_spam, clue.personal_ham]
+        counts = [clue.spam - own[0], clue.ham - own[1], *own]
+    return clue.token, *counts, f"{clue.probability:.6f}", f"{log_odds_of(clue.probability):+.2f}"

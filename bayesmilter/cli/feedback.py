@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 import click
 
+from bayesmilter.admin.rows import held_json
 from bayesmilter.cli.options import json_option, with_settings
 from bayesmilter.cli.output import print_json, print_table, warn
 from bayesmilter.config.feedback import Request
@@ -16,7 +17,7 @@ from bayesmilter.feedback.desk import FeedbackDesk
 from bayesmilter.store.database import Database
 from bayesmilter.store.held_reports import HeldReport, Reason, find_held, release, require_held
 from bayesmilter.text import printable
-from bayesmilter.times import iso_time, local_time
+from bayesmilter.times import local_time
 
 
 @click.group()
@@ -53,7 +54,7 @@ def held(settings: Settings, reason: str | None, reporter: str | None, as_json: 
         reports = find_held(database, reason, reporter)
     if as_json:
         for report in reports:
-            print_json(asdict(report) | {"time": iso_time(report.time)})
+            print_json(held_json(report))
     elif reports:
         print_table(
             ("Id", "Time", "Asks for", "Reporter", "Subject", "Held as"), map(_row, reports)

@@ -6,23 +6,22 @@ import sys
 
 import click
 
-from bayesmilter.classifier import Classifier
 from bayesmilter.cli.options import settings_loader, settings_options
 from bayesmilter.cli.output import warn
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import StoreError
+from bayesmilter.filter import Filter
 from bayesmilter.mail.envelope import Envelope
-from bayesmilter.mail.splice import splice
-from bayesmilter.pipeline import Action, Pipeline
+from bayesmilter.mail.splice import mbox_line, splice
+from bayesmilter.pipeline import Action
 from bayesmilter.store.database import Database
 from bayesmilter.store.journal_writer import JournalWriter
-from bayesmilter.store.models import QueriedModel
 
 _LOCK_SECONDS = 2  # the journal is not worth holding a delivery up for
 
 
 @click.command("filter")
-@click.option("--user", default="", metavar="ADDRESS", help="The recipient, for the journal.")
+@click.option("--user", default="", metavar="ADDRESS", help="The recipient, whose verdict it is.")
 @settings_options
 def filter_message(user: str) -> None:
     """Tag one message from standard input to standard output, for procmail or maildrop.
@@ -39,16 +38,15 @@ def filter_message(user: str) -> None:
 def _filter(settings: Settings, user: str) -> None:
     source, sink = sys.stdin.buffer, sys.stdout.buffer
     raw = source.read(settings.limits.message_bytes)
-    mbox_line = raw[: raw.find(b"\n") + 1] if raw.startswith(b"From ") else b""
-    raw = raw[len(mbox_line) :]
+    first_line = mbox_line(raw)
+    raw = raw[len(first_line) :]
     with Database(settings.database, _LOCK_SECONDS) as database:
         journal = JournalWriter(database, settings.journal)
-        model = QueriedModel(database, settings.tokenizer.features)
-        pipeline = Pipeline(Classifier(settings, model), journal.record)
+        pipeline = Filter(settings, database, record=journal.record).pipeline
         decision = pipeline.check(Envelope("filter", recipients=(user,) if user else ()), raw)
         if decision.action == Action.DEFER:
             raise StoreError(f"not scored ({decision.verdict.reason}), and on_failure is defer")
-        sink.write(mbox_line + splice(raw, decision.edits))
+        sink.write(first_line + splice(raw, decision.edits))
         shutil.copyfileobj(source, sink)
         sink.flush()
         try:

@@ -1,13 +1,20 @@
 """`history`."""
 
+from collections.abc import Iterator
+from typing import get_args
+
 import click
 
+from bayesmilter.admin.groups import By, group_entries
 from bayesmilter.admin.rows import entry_json
+from bayesmilter.admin.scope import recipient_of
+from bayesmilter.bayes.verdict import Verdict
+from bayesmilter.cli.groups import print_groups
 from bayesmilter.cli.options import json_option, with_settings
 from bayesmilter.cli.output import print_json, print_table, warn
 from bayesmilter.config.settings import Settings
 from bayesmilter.store.database import Database
-from bayesmilter.store.journal import Entry, EntryFilter, find_entries
+from bayesmilter.store.journal import Delivery, Entry, EntryFilter, find_entries
 from bayesmilter.times import local_time, parse_time
 
 
@@ -15,9 +22,13 @@ from bayesmilter.times import local_time, parse_time
 @click.argument("text", required=False)
 @click.option("--sender", metavar="TEXT", help="Part of the envelope sender or the From header.")
 @click.option("--recipient", metavar="ADDRESS", help="A whole address, or a whole domain.")
+@click.option("--user", metavar="ADDRESS", help="Mail to any of this user's addresses.")
+@click.option("--domain", metavar="DOMAIN", help="Mail to this domain.")
 @click.option("--subject", metavar="TEXT", help="Part of the subject.")
 @click.option("--queue-id", metavar="ID", help="The MTA's queue id.")
 @click.option("--verdict", type=click.Choice(["spam", "ham", "unsure"], case_sensitive=False))
+@click.option("--decided-by", metavar="WHAT", help="Such as tokens, rule or known-sender.")
+@click.option("--by", type=click.Choice(get_args(By)), help="Count the matches for each instead.")
 @click.option("--since", metavar="TIME", help="An age such as 24h or 7d, or a date.")
 @click.option("--before", metavar="ID", help="Only what is older than this entry: the next page.")
 @click.option(
@@ -30,24 +41,42 @@ def history(
     since: str | None,
     before: str | None,
     limit: int,
+    user: str | None,
+    domain: str | None,
+    by: By | None,
     as_json: bool,
     **fields: str | None,
 ) -> None:
     """Search the journal of scanned mail, newest first.
 
-    TEXT is looked for in the sender, recipients, subject, queue id and id. `explain --id` shows why
-    an entry got its verdict.
+    TEXT is looked for in the sender, recipients, subject, queue id, id and Message-ID.
+    `explain --id` shows why an entry got its verdict.
     """
-    wanted = EntryFilter(since=parse_time(since) if since else None, before_id=before, **fields)
+    start = parse_time(since) if since else None
     with Database(settings.database) as database:
+        recipient = recipient_of(database, settings, user, domain)
+        wanted = EntryFilter(since=start, before_id=before, received_by=recipient, **fields)
+        if by:
+            print_groups(by, group_entries(database, wanted, by), as_json)
+            return
         found = find_entries(database, wanted, limit + 1)
     entries = found[:limit]
     if as_json:
         for entry in entries:
             print_json(entry_json(entry))
     elif entries:
-        columns = ("Time", "Id", "Verdict", "P(spam)", "Queue id", "Sender", "To", "Subject")
-        print_table(columns, map(_row, entries), right=["P(spam)"])
+        columns = (
+            "Time",
+            "Id",
+            "Verdict",
+            "P(spam)",
+            "Decided by",
+            "Queue id",
+            "Sender",
+            "To",
+            "Subject",
+        )
+        print_table(columns, (row for entry in entries for row in _rows(entry)), right=["P(spam)"])
     else:
         warn(
             "No scanned mail matches."
@@ -57,15 +86,28 @@ def history(
         warn(f"There is more: add --before {entries[-1].id}, or raise --limit.")
 
 
-def _row(entry: Entry) -> tuple[str, ...]:
-    verdict, others = entry.verdict, len(entry.recipients) - 1
+def _rows(entry: Entry) -> Iterator[tuple[str, ...]]:
+    """One row for each outcome that its recipients had."""
+    outcomes: dict[tuple[str, str], list[Delivery]] = {}
+    for delivery in entry.deliveries:
+        verdict = delivery.verdict
+        outcomes.setdefault((verdict.label, verdict.decided_by), []).append(delivery)
+    for alike in outcomes.values():
+        yield _row(entry, alike[0].verdict, [delivery.address for delivery in alike])
+    if not outcomes:
+        yield _row(entry, entry.verdict, [])
+
+
+def _row(entry: Entry, verdict: Verdict, recipients: list[str]) -> tuple[str, ...]:
+    others = len(recipients) - 1
     return (
         local_time(entry.time),
         entry.id,
         verdict.label + (f" ({verdict.reason})" if verdict.reason else ""),
         f"{verdict.probability:.4f}",
+        verdict.decided_by + (f" ({verdict.detail})" if verdict.detail else ""),
         entry.queue_id or "-",
         entry.sender or entry.author or "<>",
-        "".join(entry.recipients[:1]) + (f" +{others}" if others > 0 else ""),
+        "".join(recipients[:1]) + (f" +{others}" if others > 0 else ""),
         entry.subject,
     )

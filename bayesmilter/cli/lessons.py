@@ -6,17 +6,13 @@ from typing import Any
 import click
 
 from bayesmilter.admin.rows import lesson_json
-from bayesmilter.cli.options import Command, json_option, with_settings
+from bayesmilter.cli.options import Command, json_option, user_option, with_filter
 from bayesmilter.cli.output import print_json, print_table, warn
-from bayesmilter.config.settings import Settings
-from bayesmilter.store import ledger
-from bayesmilter.store.audit import restored_by_undo
-from bayesmilter.store.database import Database
-from bayesmilter.store.lessons import LessonFilter, StoredLesson, find_lessons
+from bayesmilter.filter import Filter
+from bayesmilter.store.lessons import ROUTES, StoredLesson
 from bayesmilter.times import local_time, parse_time
 
 _COLUMNS = ("Id", "Time", "Label", "Weight", "Route", "Reporter", "Subject")
-_ROUTES = ("train", "address", "mailbox", "folder", "spamd", "accepted", "api")
 _MOST_SHOWN_BY_UNDO = 50
 
 
@@ -26,8 +22,9 @@ def _filters(command: Command) -> Command:
         click.option("--until", metavar="TIME", help="Taught before this."),
         click.option("--since", metavar="TIME", help="An age such as 24h or 7d, or a date."),
         click.option("--label", type=labels),
-        click.option("--route", type=click.Choice(_ROUTES, case_sensitive=False)),
+        click.option("--route", type=click.Choice(ROUTES, case_sensitive=False)),
         click.option("--reporter", metavar="NAME", help="A login or address, as `list` shows it."),
+        user_option,
         click.option("--id", type=click.IntRange(1, 2**63 - 1), metavar="N", help="One lesson."),
     ):
         command = option(command)
@@ -45,11 +42,10 @@ def lessons() -> None:
     "--limit", type=click.IntRange(1, 10**9), default=50, show_default=True, help="Most lessons."
 )
 @json_option
-@with_settings
-def list_(settings: Settings, limit: int, as_json: bool, **filters: Any) -> None:
+@with_filter
+def list_(spam_filter: Filter, limit: int, as_json: bool, **filters: Any) -> None:
     """List the lessons that match every filter, newest first."""
-    with Database(settings.database) as database:
-        found = find_lessons(database, _wanted(**filters), limit + 1)
+    found = spam_filter.lessons(limit + 1, **_wanted(**filters))
     if as_json:
         for lesson in found[:limit]:
             print_json(lesson_json(lesson))
@@ -65,16 +61,14 @@ def list_(settings: Settings, limit: int, as_json: bool, **filters: Any) -> None
 @_filters
 @click.option("--dry-run", is_flag=True, help="Only show what would be undone.")
 @json_option
-@with_settings
-def undo(settings: Settings, dry_run: bool, as_json: bool, **filters: Any) -> None:
+@with_filter
+def undo(spam_filter: Filter, dry_run: bool, as_json: bool, **filters: Any) -> None:
     """Remove the lessons that match every filter. A label that one replaced comes back."""
     wanted = _wanted(**filters)
-    if wanted == LessonFilter():
+    if all(value is None for value in wanted.values()):
         raise click.UsageError("say which: --id, --reporter, --route, --label, --since or --until")
-    with Database(settings.database) as database:
-        doomed = find_lessons(database, wanted)
-        restored = restored_by_undo(database, doomed)
-        undone = 0 if dry_run else ledger.undo(database, [lesson.id for lesson in doomed])
+    done = spam_filter.undo(dry_run=dry_run, **wanted)
+    doomed, undone, restored = done.lessons, done.undone, done.restored
     if as_json:
         print_json({"matched": len(doomed), "undone": undone, "restored": len(restored)})
         return
@@ -83,13 +77,19 @@ def undo(settings: Settings, dry_run: bool, as_json: bool, **filters: Any) -> No
     print(f"{did} lesson(s), bringing back {len(restored):,} earlier one(s).")
 
 
-def _wanted(since: str | None, until: str | None, **fields: Any) -> LessonFilter:
+def _wanted(since: str | None, until: str | None, **fields: Any) -> dict[str, Any]:
     start, end = (None if text is None else parse_time(text) for text in (since, until))
-    return LessonFilter(since=start, until=end, **fields)
+    return {"since": start, "until": end, **fields}
 
 
 def _row(lesson: StoredLesson) -> tuple[object, ...]:
-    label = (lesson.label or "forget") + ("" if lesson.is_current else " (replaced)")
+    label = str(lesson.label or "forget")
+    if lesson.kept_personal and not lesson.is_counted:
+        label += " (personal)"
+    elif not lesson.is_current:
+        label += " (replaced)"
+    elif lesson.label and not lesson.is_counted:
+        label += " (muted)"
     taught = lesson.id, local_time(lesson.time), label, lesson.weight
     return *taught, lesson.route, lesson.reporter, lesson.subject
 

@@ -15,6 +15,7 @@ from bayesmilter.text import printable
 
 # Name: its module, which holds a click command of that name, and its line in --help.
 COMMANDS = {
+    "setup": ("setup", "Fit the filter into this server's Postfix and Dovecot."),
     "serve": ("serve", "Run the daemon in the foreground."),
     "train": ("learn", "Learn from mailboxes, or correct a scanned message."),
     "forget": ("learn", "Take back what messages taught."),
@@ -26,11 +27,15 @@ COMMANDS = {
     "stats": ("stats", "Show how the filter is doing."),
     "history": ("history", "Search the journal of scanned mail."),
     "lessons": ("lessons", "List and undo what was taught."),
+    "reporters": ("reporters", "See who reports; mute or trust one."),
+    "rules": ("rules", "Always allow or block a sender."),
+    "recheck": ("recheck", "Find delivered mail whose verdict would differ now."),
     "feedback": ("feedback", "Poll the feedback mailbox; see and accept held reports."),
     "erase": ("erase", "Erase everything held about a user."),
     "evaluate": ("evaluate", "Measure accuracy on your own mail."),
     "doctor": ("doctor", "Check a live installation."),
-    "db": ("db", "Verify, upgrade, rebuild, export and import the store."),
+    "maintain": ("maintain", "Do the daemon's periodic work once."),
+    "db": ("db", "Verify, back up and restore the store."),
     "config": ("config", "Check and show the settings."),
 }
 

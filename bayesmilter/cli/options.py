@@ -13,6 +13,9 @@ from bayesmilter.config.settings import Settings
 Command = Callable[..., Any]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+user_option = click.option(
+    "--user", metavar="ADDRESS", help="Act for this user, by any of their addresses or logins."
+)
 
 
 def settings_options(command: Command) -> Command:
@@ -53,3 +56,16 @@ def with_settings(command: Command) -> Command:
         return command(settings_loader()(), **arguments)
 
     return settings_options(run)
+
+
+def with_filter(command: Command) -> Command:
+    """Adds `settings_options`, and passes an opened Filter as the first argument."""
+
+    @wraps(command)
+    def run(settings: Settings, **arguments: Any) -> Any:
+        from bayesmilter.filter import Filter  # some commands do without the store
+
+        with Filter(settings) as spam_filter:
+            return command(spam_filter, **arguments)
+
+    return with_settings(run)

@@ -11,7 +11,7 @@ from bayesmilter.daemon.supervisor import Supervisor
 @click.option("--relay", metavar="H:P", help="The proxy's next hop.")
 @click.option("--milter", metavar="H:P", help="Also be a milter.")
 @click.option("--spamd", metavar="H:P", help="Also speak SpamAssassin's spamd protocol.")
-@click.option("--admin", metavar="H:P", help="Also serve the API, metrics and dashboard.")
+@click.option("--admin", metavar="H:P", help="Also serve the API, metrics and console.")
 @click.option("--workers", metavar="N", help="Processes that filter mail; default: one a core.")
 @settings_options
 def serve(

@@ -2,34 +2,51 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
-from datetime import datetime
+from datetime import UTC
 from itertools import dropwhile
+from typing import get_args
 
 import click
 
-from bayesmilter.admin.figures import Stats, Timeline
+from bayesmilter.admin.figures import Stats, Timeline, Week
+from bayesmilter.admin.groups import By, gather_groups
+from bayesmilter.admin.learning import describe_learning
 from bayesmilter.admin.stats import gather_stats
+from bayesmilter.cli.groups import print_groups
 from bayesmilter.cli.options import json_option, with_settings
 from bayesmilter.cli.output import print_json, print_table
 from bayesmilter.config.settings import Settings
 from bayesmilter.store.database import Database
 from bayesmilter.text import printable
-from bayesmilter.times import local_time, parse_time
+from bayesmilter.times import as_local_time, parse_time
 
 
 @click.command()
 @click.option("--since", metavar="TIME", help="An age such as 24h or 7d, or a date.")
-@click.option("--user", metavar="ADDRESS", help="Only mail to, and lessons from, this address.")
+@click.option("--user", metavar="ADDRESS", help="Only mail to, and lessons from, this user.")
 @click.option("--domain", metavar="DOMAIN", help="The same for a whole domain.")
+@click.option(
+    "--by",
+    type=click.Choice(get_args(By)),
+    help="A row for each user or domain, those with the most mistakes first.",
+)
 @json_option
 @with_settings
 def stats(
-    settings: Settings, since: str | None, user: str | None, domain: str | None, as_json: bool
+    settings: Settings,
+    since: str | None,
+    user: str | None,
+    domain: str | None,
+    by: By | None,
+    as_json: bool,
 ) -> None:
     """Show how the filter is doing, summed over all workers and hosts."""
     start = parse_time(since) if since else None
     with Database(settings.database) as database:
-        figures = gather_stats(database, settings, start, user, domain)
+        if by:
+            print_groups(by, gather_groups(database, settings, by, start, user, domain), as_json)
+            return
+        figures = gather_stats(database, settings, start, user, domain, UTC if as_json else None)
     if as_json:
         print_json(asdict(figures))
         return
@@ -37,6 +54,8 @@ def stats(
         print(f"Warning ({warning.code}): {printable(warning.message, 1000)}\n")
     print_table(("", ""), _summary(figures))
     _print_timeline(figures.timeline)
+    if not (user or domain):
+        _print_weeks(figures.weeks)
     lessons, top = figures.lessons, figures.top_tokens
     for title, sources in (("route", lessons.by_route), ("reporter", lessons.by_reporter)):
         _print_counts(
@@ -53,6 +72,8 @@ def _summary(figures: Stats) -> Iterator[tuple[str, str]]:
     yield "Period", period + (f", for {recipient} as far as the journal goes" if recipient else "")
     yield "Scanned", _breakdown(scanned)
     yield "Not judged", _breakdown(figures.unjudged)
+    if figures.outgoing:
+        yield "Outgoing", f"{figures.outgoing:,}"
     yield "Corrections", f"{corrections.total:,}"
     rate = _rate(corrections.false_positive_rate, "ham")
     yield "  False positives", f"{corrections.false_positives:,}{rate}"
@@ -63,6 +84,7 @@ def _summary(figures: Stats) -> Iterator[tuple[str, str]]:
         percentiles = asdict(figures.latency_ms).items()
         yield "Scan time", ", ".join(f"{name} {value:g} ms" for name, value in percentiles)
     yield "Learned in all", _breakdown(asdict(figures.learned))
+    yield from describe_learning(figures.learning)
     yield "Last lesson", _local(store.last_lesson)
     yield "Last correction", _local(store.last_correction)
     yield (
@@ -73,12 +95,20 @@ def _summary(figures: Stats) -> Iterator[tuple[str, str]]:
 
 
 def _print_timeline(timeline: Timeline) -> None:
-    title = {3600: "Hour", 86_400: "Day (UTC)"}.get(timeline.step_seconds, "Week (UTC)")
+    title = {3600: "Hour", 86_400: "Day"}.get(timeline.step_seconds, "Week")
     rows = [
-        (_local(x.time)[:16] if title == "Hour" else x.time[:10], x.spam, x.ham, x.unsure)
+        (_local(x.time)[: 16 if title == "Hour" else 10], x.spam, x.ham, x.unsure)
         for x in dropwhile(lambda x: not (x.spam or x.ham or x.unsure), timeline.intervals)
     ]
-    _print_counts((title, "Spam", "Ham", "Unsure"), rows)
+    _print_counts((f"{title} (local time)", "Spam", "Ham", "Unsure"), rows)
+
+
+def _print_weeks(weeks: list[Week]) -> None:
+    rows = [
+        (_local(x.time)[:10], x.scanned, x.corrections.false_positives, x.corrections.misses)
+        for x in weeks
+    ]
+    _print_counts(("Week of", "Scanned", "False positives", "Misses"), rows)
 
 
 def _print_counts(columns: Sequence[str], rows: Sequence[Sequence[str | int]]) -> None:
@@ -99,4 +129,4 @@ def _rate(rate: float | None, label: str) -> str:
 
 
 def _local(iso_time: str | None) -> str:
-    return local_time(datetime.fromisoformat(iso_time).timestamp()) if iso_time else "never"
+    return as_local_time(iso_time) if iso_time else "never"

@@ -1,15 +1,19 @@
 """`tokens` and `token`."""
 
 from dataclasses import asdict, astuple
+from typing import TYPE_CHECKING
 
 import click
 
-from bayesmilter.classifier import Classifier, read
-from bayesmilter.cli.options import json_option, with_settings
+from bayesmilter.classifier import read
+from bayesmilter.cli.options import json_option, user_option, with_filter, with_settings
 from bayesmilter.cli.output import print_json, print_table
 from bayesmilter.cli.reading import Reader
 from bayesmilter.config.settings import Settings
 from bayesmilter.text import printable
+
+if TYPE_CHECKING:  # `tokens` does without SQLAlchemy
+    from bayesmilter.filter import Filter
 
 
 @click.command()
@@ -24,20 +28,17 @@ def tokens(settings: Settings, path: str) -> None:
 
 @click.command()
 @click.argument("words", nargs=-1, required=True, metavar="WORD...")
+@user_option
 @json_option
-@with_settings
-def token(settings: Settings, words: tuple[str, ...], as_json: bool) -> None:
+@with_filter
+def token(spam_filter: "Filter", words: tuple[str, ...], user: str | None, as_json: bool) -> None:
     """Show the counts and probabilities of tokens, such as free, "free money" or subject:free."""
-    from bayesmilter.store.database import Database  # `tokens` does without SQLAlchemy
-    from bayesmilter.store.models import QueriedModel
-
-    with Database(settings.database) as database:
-        classifier = Classifier(settings, QueriedModel(database, settings.tokenizer.features))
-        found = [classifier.describe_token(word) for word in words]
+    found = [spam_filter.token(word, user) for word in words]
     if as_json:
         for figures in found:
             print_json(asdict(figures))
     else:
-        columns = ("Token", "Spam", "Ham", "P(W|S)", "P(W|H)", "P(S|W)")
-        rows = ((x.token, x.spam, x.ham, *(f"{p:.6f}" for p in astuple(x)[3:])) for x in found)
+        own = ("Own spam", "Own ham") if user else ()
+        columns = ("Token", "Spam", "Ham", "P(W|S)", "P(W|H)", "P(S|W)", *own)
+        rows = ([f"{x:.6f}" if isinstance(x, float) else x for x in astuple(y)] for y in found)
         print_table(columns, rows, right=columns[1:])

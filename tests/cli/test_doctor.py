@@ -1,5 +1,11 @@
+import mailbox
+import shutil
+
+from bayesmilter.config.settings import Settings
+from bayesmilter.doctor.checks import examine
 from tests.support.command import json_lines, run
-from tests.support.needs import free_port
+from tests.support.daemon import train
+from tests.support.needs import free_port, root
 from tests.support.next_hop import NextHop
 
 
@@ -32,6 +38,7 @@ def test_a_healthy_installation(serve, hop, tmp_path):
         "mailbox",
     ]
     assert (code, list(found)) == (0, [(check, "ok") for check in checks])
+    assert "Expected ham lost: 0.0%" in run("doctor", "--config", daemon.config).stdout
 
 
 def test_each_failure_says_how_to_mend_it(serve, sqlite_url):
@@ -46,3 +53,23 @@ def test_each_failure_says_how_to_mend_it(serve, sqlite_url):
     assert all(found[check, "failed"]["remedy"] for check in ("smtp", "next hop", "mailbox"))
     daemon.config.write_text("oops: 1")
     assert list(findings(daemon)[1]) == [("config", "failed")]
+
+
+def test_a_maildir_that_the_daemons_user_cannot_read(tmp_path, sqlite_url):
+    root()
+    train(sqlite_url)
+    shutil.chown(tmp_path / "store.db", "daemon")
+    maildir = mailbox.Maildir(tmp_path / "Maildir")._path
+    mailboxes = [{"label": "spam", "holds": "messages", "maildir": maildir}]
+    settings = Settings.model_validate(
+        {
+            "database": sqlite_url,
+            "smtp": {"listen": "off"},
+            "milter": {"listen": f"unix:{tmp_path}/milter"},
+            "feedback": {"mailboxes": mailboxes},
+        }
+    )
+    for owner, status in (("nobody", "failed"), ("daemon", "ok")):
+        shutil.chown(maildir, owner)
+        (found,) = (x for x in examine(lambda: settings, None) if x.check == "mailbox")
+        assert (found.status, "poll-maildir.conf" in found.remedy) == (status, status == "failed")
