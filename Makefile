@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench soak
+.PHONY: demo test test-slow lint bench soak deb test-deb
 
 demo: .venv/.product
 	@$(BIN)/python -m demo
 
 test: .venv/.tools
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+
+test-slow: .venv/.tools
+	$(BIN)/pytest -n 2 --dist loadfile -m slow
 
 lint: .venv/.tools
 	$(BIN)/ruff check .
@@ -20,6 +23,12 @@ bench: .venv/.tools
 
 soak: .venv/.tools
 	$(BIN)/python -m tests.soak $(ARGS)
+
+deb: .venv/.product
+	@packaging/build-deb
+
+test-deb: .venv/.product
+	packaging/check-deb $(ARGS)
 
 .venv/.product: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from bayesmilter.config.settings import merged
-from tests.support.daemon import Daemon, train
+from tests.support.daemon import Daemon, train, trained_database
 from tests.support.next_hop import NextHop
 from tests.support.postgres import Postgres
 
@@ -29,9 +29,14 @@ def sqlite_url(tmp_path):
     return f"sqlite:///{tmp_path}/store.db"
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def database_url(request):
     return request.getfixturevalue(f"{request.param}_url")
+
+
+@pytest.fixture(scope="session")
+def trained_file(tmp_path_factory):
+    return trained_database(tmp_path_factory.mktemp("trained")).removeprefix("sqlite:///")
 
 
 @pytest.fixture

@@ -10,11 +10,15 @@ from tests.benchmarks.bench import Bench
 from tests.benchmarks.growth import bounded, growth
 from tests.benchmarks.padding import padding
 from tests.benchmarks.traffic import awkward_mail, hosts, large_message, traffic
+from tests.benchmarks.upgraded import changeover, large_store
+from tests.benchmarks.users import recheck, users
 from tests.support.postgres import Postgres
 
 DATABASES = ("sqlite", "postgres")
-ON_EACH_DATABASE = (traffic, hosts, growth, bounded)
-BENCHMARKS = {x.__name__: x for x in (*ON_EACH_DATABASE, large_message, awkward_mail, padding)}
+ON_EACH_DATABASE = (traffic, hosts, growth, bounded, large_store, changeover, recheck)
+BENCHMARKS = {
+    x.__name__: x for x in (*ON_EACH_DATABASE, users, large_message, awkward_mail, padding)
+}
 
 
 @click.command(context_settings={"show_default": True})

@@ -4,6 +4,7 @@ import os
 import subprocess
 import time
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import count
 
 from bayesmilter.config.settings import merged
@@ -17,13 +18,31 @@ def wire_halves(corpus="spamassassin"):
     return halves(corpus, wire)
 
 
-def timed_command(*arguments):
-    """Seconds and peak megabytes."""
+@dataclass
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    megabytes: float  # at the peak
+    output: str
+
+    def __str__(self):
+        return f"{self.seconds:.0f} s, {self.cpu_seconds:.0f} s of CPU, {self.megabytes:.0f} MB"
+
+
+def cost_of(*arguments):
     started = time.perf_counter()
     # Not os.wait4: a child's peak starts at the size of whoever forked it.
-    command = [program("time"), "--format", "%M", *COMMAND, *map(str, arguments)]
-    done = subprocess.run(command, env=environment(), capture_output=True, check=True)
-    return time.perf_counter() - started, int(done.stderr.split()[-1]) / 1024
+    command = [program("time"), "--format", "%U %S %M", *COMMAND, *map(str, arguments)]
+    done = subprocess.run(command, env=environment(), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    user, system, kilobytes = map(float, done.stderr.split()[-3:])
+    return Cost(time.perf_counter() - started, user + system, kilobytes / 1024, done.stdout)
+
+
+def timed_command(*arguments):
+    """Seconds and peak megabytes."""
+    cost = cost_of(*arguments)
+    return cost.seconds, cost.megabytes
 
 
 class Bench:

@@ -21,6 +21,7 @@ from bayesmilter.store.models import QueriedModel
 from bayesmilter.store.scan import Scan, new_id
 from bayesmilter.store.stats_tokens import store_size
 from bayesmilter.teacher import Teacher
+from bayesmilter.tokenizer.tokenize import VERSION
 from tests.benchmarks.bench import timed_command, wire_halves
 from tests.benchmarks.endless import endless
 from tests.benchmarks.load import load
@@ -85,7 +86,7 @@ def _megabytes(database):
 def _tokens(database):
     """Exact, where `store_size` takes PostgreSQL's estimate."""
     with database.read() as connection:
-        return connection.scalar(sa.select(sa.func.count()).select_from(schema.tokens))
+        return connection.scalar(sa.select(sa.func.count()).select_from(schema.tokens[VERSION]))
 
 
 def _write_mboxes(folder, mail):

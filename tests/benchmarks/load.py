@@ -10,7 +10,7 @@ import numpy as np
 
 from tests.support.smtp_client import RECIPIENT, SENDER, SmtpClient, stuffed
 
-_OPENING = b"MAIL FROM:%b\r\nRCPT TO:%b\r\nDATA\r\n" % (SENDER, RECIPIENT)
+_OPENING = b"MAIL FROM:%b\r\nRCPT TO:%b\r\nDATA\r\n"
 
 
 @dataclass
@@ -34,20 +34,24 @@ class Load:
         )
 
 
-def send_timed(client, wire):
+def send_timed(client, wire, recipient=RECIPIENT):
     """Pipelined, as Postfix sends. `wire` is already dot-stuffed."""
     started = time.perf_counter()
-    codes = client.write(_OPENING), client.read(), client.read(), client.write(wire)
+    opening = _OPENING % (SENDER, recipient)
+    codes = client.write(opening), client.read(), client.read(), client.write(wire)
     assert codes == (250, 250, 354, 250), client.replies[-4:]
     return time.perf_counter() - started
 
 
-def load(daemon, mail, connections):
+def load(daemon, mail, connections, recipients=None):
+    """`recipients` has an address for each message."""
+
     def send(share):
         with SmtpClient(daemon.port) as client:
-            return [send_timed(client, wire) for wire in share]
+            return [send_timed(client, wire, to) for wire, to in share]
 
-    wires = [stuffed(raw) for _, raw in mail]
+    paths = [f"<{x}>".encode() for x in recipients] if recipients else [RECIPIENT] * len(mail)
+    wires = [(stuffed(raw), path) for (_, raw), path in zip(mail, paths, strict=True)]
     send(wires[:50])
     before = _clocks(daemon)
     with ThreadPoolExecutor(connections) as pool:

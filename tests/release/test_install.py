@@ -22,6 +22,7 @@ def from_a_git_url(folder):
     return f"git+{CHECKOUT.as_uri()}" if (CHECKOUT / ".git").exists() else missing("a git checkout")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", [from_a_wheel, from_a_git_url])
 def test_an_installed_wheel_creates_and_upgrades_its_own_database(source, tmp_path):
     """With only the dependencies that it declares, and a home folder as the only set-up."""
@@ -46,10 +47,14 @@ def test_an_installed_wheel_creates_and_upgrades_its_own_database(source, tmp_pa
     assert bayesmilter("classify", "spam/00001.eml").startswith("spam")
     bayesmilter("evaluate", *mail, "--html", "report.html")
     assert list(tmp_path.glob("venv/lib/*/site-packages/bayesmilter/admin/static/index.html"))
+    recipe = "from bayesmilter.setup.recipes import recipe; print(recipe('dovecot/sieve/teach'))"
+    assert "spamc" in subprocess.check_output([python, "-c", recipe], cwd=tmp_path, text=True)
 
 
+@pytest.mark.slow
 def test_the_demo_runs_without_a_terminal():
     shown = subprocess.check_output([sys.executable, "-m", "demo"], cwd=CHECKOUT, text=True)
     assert "X-Bayesmilter: spam;" in shown
     assert "X-Bayesmilter: ham;" in shown
     assert shown.count("P(S|W)") == 2
+    assert "decided_by=known-sender" in shown

@@ -5,30 +5,46 @@ Hypothesis drives these in the tests, and `python -m tests.robustness.fuzz` with
 
 import asyncio
 import atexit
+import bz2
 import functools
+import gzip
+import lzma
 import re
 import shutil
 import tempfile
 from contextlib import suppress
+from pathlib import Path
 from types import SimpleNamespace
+
+import lz4.frame
 
 from bayesmilter.classifier import read
 from bayesmilter.config.settings import Settings
-from bayesmilter.errors import InputError, ProtocolError
+from bayesmilter.errors import ConfigError, InputError, ProtocolError
 from bayesmilter.feedback.report import Report, Route, Unusable
 from bayesmilter.feedback.trust import Hop
 from bayesmilter.feedback.unwrap import unwrap
 from bayesmilter.listeners import milter_wire, smtp_wire, spamd_wire
 from bayesmilter.listeners.milter import MilterSession
+from bayesmilter.mail.authentication import UNPROVEN, sender_name
 from bayesmilter.mail.envelope import Envelope
+from bayesmilter.mail.folder_names import Role, role_of
+from bayesmilter.mail.mailboxes import Mail, read_file
+from bayesmilter.mail.message import parse
+from bayesmilter.mail.report_safe import without_wrapper
 from bayesmilter.mail.splice import HeaderEdits, splice
+from bayesmilter.people.alias_table import read_table
+from bayesmilter.people.directory import Directory
 from bayesmilter.store import integrity
 from bayesmilter.store.database import Database
+from bayesmilter.store.schema import metadata
 from bayesmilter.store.transfer import import_lines
 from tests.support import milter_client
 from tests.support.mail import forward, message
+from tests.support.mailboxes import emlx, mbox, report_safe
 from tests.support.model import trained_pipeline
 from tests.support.smtp_client import stuffed
+from tests.tokenizer.pages import SEEN, UNSEEN
 
 SETTINGS, PIPELINE = Settings(), trained_pipeline(policy={"subject_tag": "[SPAM]"})
 _DESK = SimpleNamespace(is_feedback_address=lambda to: "spam" in to, receive=lambda *report: None)
@@ -46,6 +62,16 @@ _MIME = (
     b"Content-Transfer-Encoding: quoted-printable\n\n<p hidden><a href=3D'http://a.b:1/c'>&#x41;\n"
     b"--b\nContent-Disposition: attachment; filename*0*=utf-8''a; filename*1=.eml\n"
     b"Content-Transfer-Encoding: base64\n\nU3ViamVjdDogYQoKYg\n--b--\n"
+)
+_PAGE = (
+    "<meta charset=utf-7><body link=red><a href='//a.b/?u=https%3A%2F%2Fc.d/aHR0cDovL2UuZg'>g.com"
+    "</a><svg><text opacity=0>a</svg><table bgcolor=fff><td>p\u0430y \u202eab<script>'http://a'"
+).encode()
+_STYLE = (
+    b"@media (min-width:1em){.a>p,#b:before{content:'a';--c:hsl(0 0% 9%);color:var(--c);p{top:0}}}"
+    b"@keyframes k{to{opacity:0}}p{animation:k both;position:fixed;inset:1e3px;color:lch(9 1 2);"
+    b"clip-path:inset(50%);transform:translate(1px,2%) scale(2);"
+    b"background:linear-gradient(red,#f00)}"
 )
 
 
@@ -92,6 +118,19 @@ def tokenizer(data):
     assert all(value.isascii() and value.isprintable() for _, value in decision.edits.add)
 
 
+def first_tokenizer(data):
+    assert read(data, SETTINGS, 1).message.identity() == read(data, SETTINGS).message.identity()
+
+
+def page(data):
+    tokenizer(b"Content-Type: text/html; name=a.html\n\n" + data)
+
+
+def style(data):
+    """Put where it is read as CSS, so that no effort goes into finding the way there."""
+    page(b"<style>%b</style><div class=a style='%b'><p id=b>text" % (data, data))
+
+
 def milter(data):
     async def converse():
         session, buffer = MilterSession(PIPELINE, _DESK), bytearray(data)
@@ -121,22 +160,61 @@ def unwrapping(data):
         assert unwrap(report, read(data, SETTINGS).message, SETTINGS)
 
 
+def authentication(data):
+    """No passing result can be made up without the word itself."""
+    header = b"Authentication-Results: mx.example.org;" + data.replace(b"\n", b"\n ")
+    top = parse(b"From: a@example.net\n%b\n\n" % header, SETTINGS.limits).entities[0]
+    name = sender_name(top, ["mx.example.org"])
+    assert name.startswith(UNPROVEN) or b"pass" in data.lower().replace(b"\\", b"")
+
+
 @functools.cache
-def _scratch_store():
+def _scratch_folder():
     folder = tempfile.mkdtemp()
     atexit.register(shutil.rmtree, folder)
-    return Database(f"sqlite:///{folder}/store.db")
+    return Path(folder)
+
+
+def stored_mail(data):
+    path = _scratch_folder() / "1700000000.mail:2,S"
+    path.write_bytes(data)
+    for item in read_file(str(path), 100_000, was_named=True):
+        if isinstance(item, Mail):
+            assert len(without_wrapper(item.raw, SETTINGS.limits)) <= len(item.raw)
+
+
+def aliases(data):
+    path = _scratch_folder() / "virtual"
+    path.write_bytes(data)
+    with suppress(ConfigError):
+        directory = Directory(Settings(users={"alias_files": [path]}))
+        for alias in list(read_table(path))[:20]:
+            assert directory.users_of(alias)
+
+
+def folder_name(data):
+    assert role_of(data.decode(errors="surrogateescape")) in (None, *Role)
+
+
+@functools.cache
+def _scratch_store():
+    """A new store, and the rows that it starts with."""
+    database = Database(f"sqlite:///{_scratch_folder()}/store.db")
+    with database.write() as connection:
+        tables = metadata.sorted_tables
+        return database, {x: connection.execute(x.select()).mappings().all() for x in tables}
 
 
 def importing(data):
-    database = _scratch_store()
+    database, first_rows = _scratch_store()
     with suppress(InputError):
         import_lines(database, data.splitlines())
     assert integrity.verify(database).agrees
     with database.write() as connection:
-        for table in ("lessons", "lesson_tokens", "tokens", "marks", "changes"):
-            connection.exec_driver_sql(f"DELETE FROM {table}")
-        connection.exec_driver_sql("UPDATE state SET spam=0, ham=0, spam_lessons=0, ham_lessons=0")
+        for table, rows in reversed(first_rows.items()):
+            connection.exec_driver_sql(f"DELETE FROM {table.name}")
+            if rows:
+                connection.execute(table.insert(), rows)
 
 
 # Each target, with well-formed input to start from.
@@ -145,6 +223,9 @@ TARGETS = {
     smtp_commands: [b'FROM:<@r:"a\\"b"@c> SIZE=1 RET=HDRS', b"NAME=a+2Bb ADDR=::1", b"250-Ok\r\n"],
     splicing: [b"A: 1\r\nX-Ours: a\r\n b\nx-ours : c\r\n\r\nX-Ours: d\n"],
     tokenizer: [_MIME, message("spam")],
+    first_tokenizer: [_MIME],
+    page: [_PAGE, *(text.encode() for text in SEEN[::9] + UNSEEN[::9])],
+    style: [_STYLE, *(text.encode() for text in UNSEEN[:60:3])],
     milter: [
         milter_client.offer()
         + milter_client.frame(b"C", b"host\x004\0\x19192.0.2.1\0")
@@ -155,5 +236,21 @@ TARGETS = {
         b"CHECK SPAMC/1.5\r\nCompress: zlib\r\n\r\nx\x9cK\x04\x00\x00b\x00b",
     ],
     unwrapping: [forward(_MIME), b"From: user@example.org\n\n> *From:* A <a@b.c>\n> Subject: s\n"],
+    authentication: [
+        b" dkim/1=pass (a (b) \\) c) header.d=example.net;\n dmarc=fail header.from=example.net",
+        b' spf=pass smtp.mailfrom="a\\"; b"@example.net reason="c"',
+    ],
+    stored_mail: [
+        mbox(b"X-Gmail-Labels: Spam,=?UTF-8?Q?=C3=A9?=\nStatus: RO\n" + _MIME, message("ham")),
+        emlx(_MIME),
+        report_safe(_MIME),
+        *(codec.compress(_MIME) for codec in (bz2, lzma, lz4.frame)),
+        gzip.compress(_MIME, mtime=0),
+        b"Dovecot-LZ4\x0d\x2a\x9b\xc5\0\1\0\0\0\0\0\x0b\xa0Subject: a",
+    ],
+    aliases: [
+        b'# a\nteam@example.org a, "b c"@x\n  @example.net\nroot: \\a, |b\na team@example.org\n'
+    ],
+    folder_name: [b"INBOX.Courrier ind&AOk-sirable", b"[Gmail]/&BCEEPwQwBDw-"],
     importing: [_EXPORT],
 }

@@ -2,13 +2,17 @@
 
 import resource
 
+import pytest
+
 from tests.support.awkward import AWKWARD, awkward
 from tests.support.mail import without_our_headers
 from tests.support.smtp_client import SmtpClient
 
-MOST_MEGABYTES = 150
+# Mending misnested tags may make as many elements as the page has characters.
+MOST_MEGABYTES = 250
 
 
+@pytest.mark.slow
 def test_it_is_scored_tagged_and_delivered_whole(serve, hop):
     daemon = serve(hop)
     worker = daemon.children()[0]

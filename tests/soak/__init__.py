@@ -1,1 +1,1 @@
-"""Numbered mail and reports through a real daemon, while everything around it fails."""
+"""Numbered mail and reports through a real daemon, while an admin works and all around fails."""

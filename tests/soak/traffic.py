@@ -8,14 +8,27 @@ from contextlib import suppress
 from tests.support.mail import forward, message
 from tests.support.smtp_client import SmtpClient
 
-REPORT_EVERY = 50
-_TRUSTED = {"sender": b"<user@example.org>", "xforward": b"ADDR=192.0.2.7"}
+REPORT_EVERY = 25
+USERS = [f"user{number}@example.org" for number in range(11)]
+CONTRARY = USERS[-1]  # reports good mail as spam too
+_CONTRARY_UNTIL = 308  # by then they have junked each of the seven good senders twice
+
+
+def label_of(number):
+    return "spam" if number % 2 else "ham"
+
+
+def user_of(number):
+    return USERS[number % len(USERS)]
+
+
+def number_of(recipient):
+    return int(recipient.partition("+")[2].partition("@")[0])
 
 
 def numbered(number):
-    label = "spam" if number % 2 else "ham"
     filler = b".a line of filler\r\n" * (20_000 if number % 500 == 7 else number % 40)
-    return message(label, 1000 + number, subject=f"number {number}") + filler
+    return message(label_of(number), 1000 + number, subject=f"number {number}") + filler
 
 
 class Traffic:
@@ -47,19 +60,21 @@ class Traffic:
     def _run(self):
         client = None
         while (number := self._take()) is not None:
-            raw = numbered(number)
-            if number % REPORT_EVERY == 1:
-                client = self._insist(client, forward(raw), b"<spam@example.org>")
+            raw, user = numbered(number), user_of(number)
+            if number % REPORT_EVERY == 1 or (user == CONTRARY and number < _CONTRARY_UNTIL):
+                label = "spam" if user == CONTRARY else label_of(number)
+                client = self._insist(client, forward(raw), user, f"{label}@example.org")
                 self.reported.add(number)
-            client = self._insist(client, raw, b"<%d@example.org>" % number)
+            client = self._insist(client, raw, "a@example.com", user.replace("@", f"+{number}@"))
             self.accepted.add(number)
 
-    def _insist(self, client, raw, recipient):
+    def _insist(self, client, raw, sender, recipient):
+        envelope = {"sender": f"<{sender}>".encode(), "xforward": b"ADDR=192.0.2.7"}
         while not self._is_over:
             code = 0
             with suppress(OSError):
                 client = client or SmtpClient(self._port)
-                code = client.send(raw, recipient, **_TRUSTED)
+                code = client.send(raw, f"<{recipient}>".encode(), **envelope)
             with self._lock:
                 self.codes[code] += 1
             if code == 250:

@@ -17,6 +17,28 @@ def _in_text_and_links(text):
     return HTML + (text * 40_000 + f"<a href=://{text * 40}>" * 3000).encode()
 
 
+def _with_sheet(sheet, markup=b"<p class=a>text"):
+    return HTML + b"<style>" + sheet + b"</style>" + markup
+
+
+def _numbered(piece, count):
+    return b"".join(piece % number for number in range(count))
+
+
+def _named_eml(levels, text):
+    opening = (
+        b"Subject: s\r\nContent-Type: multipart/mixed; boundary=%d\r\n\r\n"
+        b"--%d\r\nContent-Type: text/html; name=a.eml\r\n\r\n"
+    )
+    return b"".join(opening % (level, level) for level in range(levels)) + text
+
+
+def _in_parts(part, count):
+    return _nested(1) + (b"\r\n--0\r\n" + part) * count
+
+
+_DEEP = b"<div class=a>" * 500 + b"<p>text" * 20_000
+
 AWKWARD = {
     "20,000 nested parts": lambda: _nested(20_000),
     "20,000 nested messages": lambda: b"Content-Type: message/rfc822\r\n\r\n" * 20_000,
@@ -37,6 +59,42 @@ AWKWARD = {
     "base64 padding": lambda: (
         b"Subject: s\r\nContent-Transfer-Encoding: base64\r\n\r\n" + _filled(b"AA=")
     ),
+    "nested pages named .eml": lambda: _named_eml(15, b"<b>x" * 120_000),
+    "nested encoded messages": lambda: (
+        b"Content-Type: message/rfc822\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\n" * 29
+        + b"Subject: s\r\n\r\n"
+        + _filled(b"text ") * 4
+    ),
+    "lines that are nearly delimiters": lambda: _nested(29) + _filled(b"\r\n--1x") * 4,
+    "many parts with many headers": lambda: _in_parts(b"a:\r\n" * 1000, 1000),
+    "many small pages": lambda: _in_parts(HTML + b"<p><b a=1><i a=2>" + b"<p>x" * 250, 500),
+    "tags that are repeated": lambda: (
+        HTML + b"<p>" + _numbered(b"<b a=%d>", 20_000) + b"<p>x" * 60_000
+    ),
+    "a long style that is repeated": lambda: (
+        HTML + b"<p><a href=//%b class=%b style=%b>" % ((b"a" * 80_000,) * 3) + b"<p>x" * 50_000
+    ),
+    "20,000 styles": lambda: HTML + _numbered(b"<p style=color:#%06x>x", 20_000),
+    "20,000 colour names": lambda: HTML + _numbered(b"<p style=color:a%d>x", 20_000),
+    "20,000 rules": lambda: _with_sheet(_numbered(b"p{font-size:%dpx}", 20_000), _DEEP),
+    "costly selectors": lambda: _with_sheet(b"div:has(:not(a~p) a) a{color:red}" * 1000, _DEEP),
+    "costly attribute selectors": lambda: _with_sheet(
+        b"[a*=ab]{color:red}" * 2000, b"<p><b a=" + b"a" * 300_000 + b">" + b"<p>x" * 100
+    ),
+    "a long list of selectors": lambda: _with_sheet(_filled(b"p,")[:500_000] + b"p{color:red}"),
+    "generated text": lambda: _with_sheet(b"p:after{content:'%b'}" % (b"a " * 99_000), _DEEP),
+    "unclosed rules": lambda: _with_sheet(_filled(b"p{a:b;")),
+    "unclosed CSS brackets": lambda: _with_sheet(b"p{color:" + _filled(b"url(('")),
+    "unclosed CSS comments": lambda: _with_sheet(_filled(b"/* ")),
+    "redirects within redirects": lambda: (
+        HTML + _numbered(b"<a href=//%d" + b"?u=a.a" * 300 + b">x", 280)
+    ),
+    "look-alike letters": lambda: b"\r\n" + _filled("a\u0430 \u0434b ".encode()),
+    "an endless invitation": lambda: (
+        b"Content-Type: text/calendar\r\n\r\nBEGIN:VEVENT" + _filled(b'\r\nURL;a="b\r\n ')
+    ),
+    "8 MB of empty tags": lambda: HTML + _filled(b"<b></b>") * 8,
+    "8 MB of blanks": lambda: HTML + _filled("\u200b ".encode()) * 8 + "\U0001f600".encode(),
 }
 
 

@@ -1,5 +1,6 @@
 """A private Dovecot: IMAP, LMTP with Sieve, and SASL for Postfix. Every user name exists."""
 
+import os
 import pwd
 import shutil
 import ssl
@@ -109,6 +110,8 @@ class Dovecot:
 
     def __exit__(self, *exception):
         self.stop()
+        faults = [line for line in self.log().splitlines() if ": Info: " not in line]
+        print(*faults[-50:], sep="\n")  # pytest shows them if the test failed
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def start(self):
@@ -124,8 +127,11 @@ class Dovecot:
         path = self.folder / "log"
         return path.read_text(errors="replace") if path.exists() else ""
 
+    def program(self, name):
+        return needs.program(name)
+
     def doveadm(self, *arguments):
-        command = [needs.program("doveadm"), "-c", self.config, *arguments]
+        command = [self.program("doveadm"), "-c", self.config, *arguments]
         return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
     def login(self, user):
@@ -143,3 +149,69 @@ class Dovecot:
             client.select_folder(folder, readonly=True)
             found = client.fetch(client.search("ALL"), ["BODY.PEEK[]"])
         return [found[uid][b"BODY[]"] for uid in sorted(found)]
+
+
+_CONFIG_24 = """
+dovecot_config_version = 2.4.0
+dovecot_storage_version = 2.4.0
+base_dir = {folder}/run
+state_dir = {folder}/state
+log_path = {folder}/log
+listen = 127.0.0.1
+protocols = imap lmtp
+hostname = imap.example.org
+postmaster_address = postmaster@example.org
+ssl_server_cert_file = {folder}/server.pem
+ssl_server_key_file = {folder}/server.pem
+auth_mechanisms = plain login
+auth_failure_delay = 0
+mail_driver = maildir
+mail_path = ~/Maildir
+mail_home = {folder}/home/%{{user}}
+mail_uid = nobody
+mail_gid = nogroup
+mail_fsync = never
+passdb static {{
+  password = {password}
+}}
+userdb static {{
+  allow_all_users = yes
+}}
+"""
+_PLUGINS_24 = ("mail_plugins = $mail_plugins sieve", "mail_plugins {\n    sieve = yes\n  }")
+
+
+class Dovecot24(Dovecot):
+    """The same server in Dovecot 2.4, from the Debian 13 root that .ci/fetch-trixie makes.
+
+    `folder` has the same path inside that root and outside it. `programs` holds its commands.
+    """
+
+    def __init__(self, extra_config=""):
+        root = Path(os.environ.get("BAYESMILTER_TRIXIE", "/var/cache/bayesmilter-tests/trixie"))
+        if not (root / ".complete").exists():
+            needs.missing("Dovecot 2.4; .ci/fetch-trixie installs it")
+        super().__init__(extra_config)
+        self._inside = root / self.folder.relative_to("/")
+        self._inside.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(self.folder, self._inside)
+        self.folder.symlink_to(self._inside)
+        shutil.chown(self.folder / "home", "nobody", "nogroup")
+        text = self.config.read_text()
+        head = _CONFIG_24.format(folder=self.folder, password=PASSWORD)
+        self.config.write_text(head + text[text.index("namespace inbox") :].replace(*_PLUGINS_24))
+        self.programs = self.folder / "bin"
+        self.programs.mkdir()
+        for name in ("dovecot", "doveadm", "doveconf", "sievec"):
+            command = f'PATH=/usr/sbin:/usr/bin exec chroot {root} {name} "$@"'
+            (self.programs / name).write_text(f"#!/bin/sh\n{command}\n")
+            (self.programs / name).chmod(0o755)
+        self._program = self.program("dovecot")
+
+    def __exit__(self, *exception):
+        super().__exit__(*exception)
+        self.folder.unlink()
+        shutil.rmtree(self._inside, ignore_errors=True)
+
+    def program(self, name):
+        return self.programs / name

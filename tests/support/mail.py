@@ -58,3 +58,36 @@ def forward(*originals, sender="user@example.org", part="Content-Type: message/r
     )
     parts = (f"--report\r\n{part}\r\n\r\n".encode() + pack(raw) + b"\r\n" for raw in originals)
     return head.encode() + b"".join(parts) + b"--report--\r\n"
+
+
+def mixed_message(number, spam_share=0.5, headers=""):
+    """From a stranger, in both vocabularies and some words of its own: no filter can be sure."""
+    chance = random.Random(f"mixed{number}")
+    spammy = round(4 * spam_share)
+    known = chance.sample(VOCABULARY["spam"], spammy) + chance.sample(VOCABULARY["ham"], 4 - spammy)
+    words = [*known, *(f"word{chance.randrange(10**6)}" for _ in range(60))]
+    chance.shuffle(words)
+    return (
+        f"{headers}From: stranger@host{number}.example\r\nSubject: note {number}\r\n"
+        f"Message-ID: <mixed{number}@host{number}.example>\r\n\r\n{' '.join(words)}\r\n"
+    ).encode()
+
+
+def near_copy(raw, number=1):
+    """Another copy of the same campaign."""
+    return raw.replace(b"Message-ID: <", b"Message-ID: <%d." % number) + b"ref %d\r\n" % number
+
+
+def sent_by(sender, label, number=900, *, proof="pass", headers=""):
+    """As our MTA hands it over. `proof` is pass, fail, none, untrusted or unaligned."""
+    domain = sender.partition("@")[2]
+    results = {
+        "pass": f"mx.example.org; dkim=pass header.d={domain}",
+        "fail": f"mx.example.org; dmarc=fail header.from={domain}",
+        "none": "mx.example.org; none",
+        "untrusted": f"mx.forger.example; dmarc=pass header.from={domain}",
+        "unaligned": "mx.example.org; dkim=pass header.d=forger.example",
+    }
+    raw = message(label, number, headers=f"{headers}Authentication-Results: {results[proof]}\n")
+    raw = re.sub(rb"(?m)^From: .*\r", f"From: Someone <{sender}>\r".encode(), raw, count=1)
+    return re.sub(rb"(?m)^(Message-ID: <.*@).*>", rb"\g<1>%b>" % domain.encode(), raw, count=1)

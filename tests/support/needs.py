@@ -9,7 +9,7 @@ from itertools import count
 
 import pytest
 
-_PORTS = count(20_000 + 3000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]))
+_PORTS = count(20_000 + 1500 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]))
 
 
 def missing(what):

@@ -65,8 +65,8 @@ postlog unix-dgram n - n - 1 postlogd
 
 
 class Postfix:
-    def __init__(self, sink, *recipes, sasl_socket=None, main_cf=""):
-        """`recipes` are folders of deploy/postfix/. `main_cf` is the site's own settings."""
+    def __init__(self, sink, *recipes, sasl_socket=None, main_cf="", master_cf=""):
+        """`recipes` are folders of deploy/postfix/, or paths. The `_cf` texts are the site's."""
         root()
         self._program = program("postfix")
         self.port, self.filter_port, self.return_port, self.milter_port = (
@@ -80,7 +80,8 @@ class Postfix:
         shutil.chown(self._top / "data", "postfix")
         main = _MAIN.format(top=self._top, sink=sink.port) + main_cf + "\n"
         main += _SASL.format(sasl_socket) if sasl_socket else ""
-        for name, base in (("main.cf", main), ("master.cf", _MASTER.format(port=self.port))):
+        master = _MASTER.format(port=self.port) + master_cf + "\n"
+        for name, base in (("main.cf", main), ("master.cf", master)):
             shipped = [path.read_text() for each in recipes for path in (DEPLOY / each).glob(name)]
             (self.config / name).write_text(base + self.with_our_ports("".join(shipped)))
             os.utime(self.config / name, (0, 0))  # Postfix waits for a fresh file to settle

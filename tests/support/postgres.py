@@ -43,12 +43,17 @@ class Postgres:
             self.stop()
         shutil.rmtree(self._folder)
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"store{next(self._numbers)}"
-        server = f"postgresql://filter:{PASSWORD}@127.0.0.1:{self.port}"
-        with self._connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{server}/{name}"
+        self.execute(f"CREATE DATABASE {name} {options}")
+        return self._url(name)
+
+    def execute(self, statement):
+        with self._connect(self._url("postgres"), autocommit=True) as connection:
+            connection.execute(statement)
+
+    def _url(self, name):
+        return f"postgresql://filter:{PASSWORD}@127.0.0.1:{self.port}/{name}"
 
     def start(self):
         options = f"-p {self.port} -h 127.0.0.1 -k {self._folder}"

@@ -1,0 +1,61 @@
+"""A trained site in this process, and a campaign that gets past it until someone reports it."""
+
+from bayesmilter.config.settings import Settings
+from bayesmilter.filter import Filter
+from bayesmilter.mail.envelope import Envelope
+from bayesmilter.mail.splice import splice
+from bayesmilter.people.rules import add_rule
+from bayesmilter.recheck.listing import find_differences
+from bayesmilter.store.database import Database
+from bayesmilter.store.journal_writer import JournalWriter
+from tests.support.daemon import train
+
+ANN, BOB, CAT, DAN = (f"{name}@example.org" for name in ("ann", "bob", "cat", "dan"))
+
+_PITCH = (
+    "Our records show unusual activity. Mailbox access ends tonight unless you confirm its"
+    " password at the secure portal below. Ignoring that notice means permanent closure, loss of"
+    " every stored letter, contact or picture, plus a fee. Helpdesk staff thank you kindly."
+)
+
+
+def phish(number, message_id=None, headers=""):
+    """Each number gives a near copy, in words that the site has not learned."""
+    message_id = message_id or f"<phish.{number}@portal.example>"
+    return (
+        f"{headers}From: helpdesk@portal.example\r\nSubject: Confirm password\r\n"
+        f"Message-ID: {message_id}\r\n\r\n{_PITCH} ref{number}\r\n"
+    ).encode()
+
+
+class Site:
+    def __init__(self, url):
+        self.url, self.database = train(url), Database(url)
+        self.configure()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.database.close()
+
+    def configure(self, **sections):
+        self.settings = Settings.model_validate({"database": self.url, **sections})
+        self._journal = JournalWriter(self.database, self.settings.journal)
+        self.filter = Filter(self.settings, self.database, record=self._journal.record)
+
+    def scan(self, raw, *recipients, route="smtp", login=""):
+        """Journals it, and returns it with our headers."""
+        envelope = Envelope(route, "a@example.net", recipients, login=login)
+        decision = self.filter.pipeline.check(envelope, raw)
+        self._journal.flush()
+        return splice(raw, decision.edits)
+
+    def add_rule(self, action, sender, user=None):
+        return add_rule(self.database, self.settings, action, sender, user=user)
+
+    def listing(self):
+        return find_differences(self.database, self.settings, 0)
+
+    def differences(self):
+        return sorted((x.user, x.now.label) for x in self.listing().differences)

@@ -1,0 +1,87 @@
+"""A private rspamd: its milter, its stock rules, and a Bayes classifier in SQLite.
+
+No module that looks anything up is loaded. Its name server is a socket of ours, which shows that.
+"""
+
+import json
+import os
+import select
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+from tests.support import needs
+
+_CONFIG = """
+lua = "$RULESDIR/rspamd.lua";
+options {{
+  filters = "regexp"; pidfile = "{folder}/pid"; tempdir = "{folder}";
+  disable_hyperscan = true; disable_monitoring = true; hs_cache_dir = "{folder}";
+  url_tld = "{folder}/suffixes";
+  dns {{ nameserver = ["127.0.0.1:{dns_port}"]; }}
+}}
+logging {{ type = "file"; filename = "{folder}/log"; level = "notice"; log_format = "$symbols"; }}
+actions {{ reject = 15; add_header = 6; }}
+regexp {{ SITE_RULE {{ re = "Subject=/site-rule/"; score = 12; }} }}
+classifier "bayes" {{
+  tokenizer {{ name = "osb"; }}
+  cache {{ path = "{folder}/learned.sqlite"; }}
+  backend = "sqlite3";
+  min_learns = 200;
+  statfile {{ symbol = "BAYES_HAM"; path = "{folder}/ham.sqlite"; spam = false; }}
+  statfile {{ symbol = "BAYES_SPAM"; path = "{folder}/spam.sqlite"; spam = true; }}
+}}
+worker "controller" {{ bind_socket = "127.0.0.1:{self.controller_port}"; secure_ip = "127.0.0.1"; }}
+worker "rspamd_proxy" {{
+  bind_socket = "127.0.0.1:{self.milter_port}"; milter = true; count = 1;
+  upstream "local" {{ default = true; self_scan = true; }}
+}}
+"""
+
+
+class Rspamd:
+    """`folder` stands for /etc/rspamd; files can be put there before the `with`."""
+
+    def __init__(self):
+        needs.root()
+        self._program = needs.program("rspamd")
+        self.folder = Path(tempfile.mkdtemp(prefix="rspamd-"))
+        shutil.chown(self.folder, "nobody")
+        self.milter_port, self.controller_port = needs.free_port(), needs.free_port()
+        self.milter = f"inet:127.0.0.1:{self.milter_port}"
+
+    def __enter__(self):
+        self._name_server = socket.socket(type=socket.SOCK_DGRAM)
+        self._name_server.bind(("127.0.0.1", 0))
+        dns_port = self._name_server.getsockname()[1]
+        (self.folder / "suffixes").write_text("com\nnet\norg\n")  # the real list takes 30 s to load
+        config = self.folder / "rspamd.conf"
+        config.write_text(_CONFIG.format(self=self, folder=self.folder, dns_port=dns_port))
+        folders = [f"--var={name}={self.folder}" for name in ("LOCAL_CONFDIR", "DBDIR", "RUNDIR")]
+        command = [self._program, "-f", "-u", "nobody", "-g", "nogroup", "-c", config, *folders]
+        self._process = subprocess.Popen(command, start_new_session=True)
+        needs.eventually(lambda: self._process.poll() or needs.listening(self.milter_port), 90)
+        assert self._process.poll() is None, self.log()
+        return self
+
+    def __exit__(self, *exception):
+        os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+        print(self.log()[-5000:])  # pytest shows it if the test failed
+        shutil.rmtree(self.folder, ignore_errors=True)
+        with self._name_server:
+            assert not select.select([self._name_server], [], [], 0)[0], "rspamd asked for a name"
+
+    def log(self):
+        path = self.folder / "log"
+        return path.read_text(errors="replace") if path.exists() else ""
+
+    def learned(self):
+        """How many spam and ham messages its own classifier has been taught."""
+        command = [needs.program("rspamc"), "-h", f"127.0.0.1:{self.controller_port}", "-j", "stat"]
+        statfiles = json.loads(subprocess.check_output(command))["statfiles"]
+        lessons = {statfile["symbol"]: statfile["revision"] for statfile in statfiles}
+        return lessons["BAYES_SPAM"], lessons["BAYES_HAM"]
