@@ -1,5 +1,6 @@
 """Weighted token counts, held in memory for a look-up that costs microseconds."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -13,7 +14,6 @@ Counts = NDArray[np.int32]  # one row a token: spam, ham
 
 NO_KEYS: Keys = np.empty(0, np.int64)
 
-_MOST_RECENT = 50_000
 _STEPS_IN_A_BUCKET = 3  # enough for nine keys in ten
 
 
@@ -71,8 +71,7 @@ class _Run:
         return self.keys.searchsorted(keys)
 
     def find(self, keys: Keys) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-        if not len(self.keys):
-            return np.zeros(len(keys), np.intp), np.zeros(len(keys), bool)
+        """The run must not be empty."""
         places = self.places(keys)
         return places, self.keys.take(places, mode="clip") == keys
 
@@ -86,6 +85,17 @@ class _Run:
 
     def look_up(self, keys: Keys) -> Counts:
         return _as_counts(self.pairs_of(keys))
+
+    def add_to_known(self, keys: Keys, pairs: Keys) -> tuple[Keys, Keys]:
+        """Returns the keys that are not here, and their pairs."""
+        if not len(self.keys):
+            return keys, pairs
+        places, found = self.find(keys)
+        known = places[found]
+        sums = self.pairs.take(known)
+        sums.view(np.int32)[:] += pairs[found].view(np.int32)  # by halves, so that nothing carries
+        self.pairs[known] = sums
+        return keys[~found], pairs[~found]
 
     def joined(self, keys: Keys, pairs: Keys) -> tuple[Keys, Keys]:
         places = self.keys.searchsorted(keys)
@@ -137,7 +147,8 @@ class CountTable:
             return self._recent.look_up(keys), self.totals
         pairs = self._main.pairs_of(keys)
         if len(self._recent.keys):
-            pairs |= self._recent.pairs_of(keys)  # a key is in one run at most
+            (missing,) = (pairs == 0).nonzero()  # a key is in one run at most
+            pairs[missing] = self._recent.pairs_of(keys.take(missing))
         return _as_counts(pairs), self.totals
 
     @property
@@ -152,14 +163,14 @@ class CountTable:
 
     def add(self, keys: Keys, change: Counts) -> None:
         """`keys` are sorted and distinct; `change` is one row for each, or one for all."""
-        change = np.broadcast_to(change, (len(keys), 2))
+        pairs = _as_pairs(change)
+        if len(pairs) != len(keys):
+            pairs = pairs.repeat(len(keys))
         for run in (self._main, self._recent):
-            places, found = run.find(keys)
-            run.counts[places[found]] += change[found]
-            keys, change = keys[~found], change[~found]
+            keys, pairs = run.add_to_known(keys, pairs)
         if len(keys):
-            self._recent = _Run(*self._recent.joined(keys, _as_pairs(change)))
-        if len(self._recent.keys) > _MOST_RECENT:
+            self._recent = _Run(*self._recent.joined(keys, pairs))
+        if len(self._recent.keys) > _most_recent(len(self._main.keys)):
             self._merge()
 
     def rows(self) -> tuple[Keys, Counts]:
@@ -178,6 +189,11 @@ class CountTable:
         if not pairs.all():
             keys, pairs = keys[pairs != 0], pairs[pairs != 0]
         self._main, self._recent = IndexedRun(keys, pairs), _Run()
+
+
+def _most_recent(main_keys: int) -> int:
+    """Each lesson copies the short run, and each merge the long one. This balances their costs."""
+    return max(10_000, 30 * math.isqrt(main_keys))
 
 
 def _as_counts(pairs: Keys) -> Counts:

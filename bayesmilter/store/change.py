@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import sqlalchemy as sa
 
 from bayesmilter.bayes.counts import Counts, CountTable, Totals
@@ -17,6 +18,7 @@ from bayesmilter.store.schema import changes, models, state, tokens
 from bayesmilter.tokenizer.tokens import Keys
 
 _CHANGES_KEPT_SECONDS = 30  # a daemon that is further behind loads all the counts again
+_ROWS_IN_A_STATEMENT = 500  # on SQLite, twice as quick as a statement for each
 
 
 class PendingModel:
@@ -53,15 +55,19 @@ class PendingModel:
         )
 
     def _upsert(self, table: str, keys: Keys, counts: Counts) -> None:
-        columns = (keys.tolist(), *counts.T.tolist())
         add = (
             " ON CONFLICT (key) DO UPDATE"
             f" SET spam = {table}.spam + excluded.spam, ham = {table}.ham + excluded.ham"
         )
         if self._connection.dialect.name == "sqlite":
-            statement = f"INSERT INTO {table} VALUES (?, ?, ?)" + add
-            self._connection.exec_driver_sql(statement, list(zip(*columns, strict=True)))
+            rows = np.column_stack((keys, counts))
+            for start in range(0, len(rows), _ROWS_IN_A_STATEMENT):
+                some = rows[start : start + _ROWS_IN_A_STATEMENT]
+                values = ", ".join(["(?, ?, ?)"] * len(some))
+                statement = f"INSERT INTO {table} VALUES {values}" + add
+                self._connection.exec_driver_sql(statement, tuple(some.ravel().tolist()))
         else:
+            columns = (keys.tolist(), *counts.T.tolist())
             source = "unnest(%s::bigint[], %s::integer[], %s::integer[])"
             arrays = tuple("{" + str(column)[1:-1] + "}" for column in columns)
             statement = f"INSERT INTO {table} SELECT * FROM {source}" + add

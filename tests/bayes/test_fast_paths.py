@@ -71,3 +71,10 @@ def test_the_count_table_equals_a_dict():
         plain.update((key, side) for key in keys.tolist())
     keys = np.unique(pool)
     assert table.look_up(keys)[0].tolist() == [[plain[k, 0], plain[k, 1]] for k in keys.tolist()]
+
+
+def test_one_count_of_a_token_can_cross_zero_without_changing_the_other():
+    table, keys = CountTable(), np.int64([7, 8])
+    table.add(keys, np.int32([(1, 5), (-2, 5)]))
+    table.add(keys, np.int32([(-3, 0), (4, 0)]))
+    assert table.look_up(keys)[0].tolist() == [[-2, 5], [2, 5]]
