@@ -8,8 +8,10 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from bayesmilter.errors import InputError
 from bayesmilter.text import printable
 
+DAY = 86_400  # seconds
+
 _AGO = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?([smhdw])")
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": DAY, "w": 604_800}
 
 
 def parse_time(text: str) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bayesmilter.config.settings import Settings
 from bayesmilter.learning import changeover, ordinary_mail
-from bayesmilter.learning.estimate import renew_estimate
+from bayesmilter.learning.estimate import ESTIMATE_MARK, renew_estimate
 from bayesmilter.learning.weighing import is_due, is_out_of_date, weigh
 from bayesmilter.store.contacts import expire_contacts
 from bayesmilter.store.counts import current_state
@@ -113,5 +113,5 @@ class Upkeep:
         choose_extreme_tokens(self.database)
 
     def _estimate_if_missing(self) -> None:
-        if "estimate" not in read_marks(self.database):
+        if ESTIMATE_MARK not in read_marks(self.database):
             renew_estimate(self.database, self.settings)

@@ -1,4 +1,4 @@
-"""Journal entries, lessons and held reports as the JSON that the commands and the API share."""
+"""The store's rows as the JSON that the commands and the API share."""
 
 from dataclasses import asdict
 from typing import Any
@@ -7,6 +7,8 @@ from bayesmilter.bayes.explanation import verdict_json
 from bayesmilter.store.held_reports import HeldReport
 from bayesmilter.store.journal import Entry
 from bayesmilter.store.lessons import StoredLesson
+from bayesmilter.store.reporters import Reporter
+from bayesmilter.store.rules import Rule
 from bayesmilter.text import with_plain_spaces
 from bayesmilter.times import iso_time
 
@@ -50,3 +52,12 @@ def lesson_json(lesson: StoredLesson) -> dict[str, Any]:
 
 def held_json(report: HeldReport) -> dict[str, Any]:
     return asdict(report) | {"time": iso_time(report.time)}
+
+
+def rule_json(rule: Rule) -> dict[str, Any]:
+    return asdict(rule) | {"time": iso_time(rule.time)}
+
+
+def reporter_json(reporter: Reporter) -> dict[str, Any]:
+    last = reporter.last_report
+    return asdict(reporter) | {"last_report": last and iso_time(last)}

@@ -22,10 +22,9 @@ from bayesmilter.store.stats_lessons import (
 )
 from bayesmilter.store.stats_mail import Sums, tally_sums
 from bayesmilter.store.tallies import hour_of, read_marks
-from bayesmilter.times import iso_time
+from bayesmilter.times import DAY, iso_time
 from bayesmilter.upkeep import FULL_ROUND
 
-_DAY = 86_400
 _USUAL_DAYS = 14  # a rise is the last day against this many before it
 _FEWEST_FOR_A_RISE = 10
 _FEWEST_TO_DOMINATE = 50
@@ -57,7 +56,7 @@ class _Site:
 
 
 def find_warnings(database: Database, settings: Settings, now: float) -> list[StatsWarning]:
-    periods = (tally_sums(database, hour_of(now - days * _DAY)) for days in (1, 1 + _USUAL_DAYS))
+    periods = (tally_sums(database, hour_of(now - days * DAY)) for days in (1, 1 + _USUAL_DAYS))
     site = _Site(database, settings, now, current_state(database), *periods)
     return [StatsWarning(code, text) for code, check in CHECKS.items() if (text := check(site))]
 
@@ -130,10 +129,10 @@ def _stale(site: _Site) -> str | None:
     if site.why_unready or not site.usual_days["verdict"]:
         return None
     newest = {x: last_lesson_time(site.database, label=x) or 0.0 for x in ("spam", "ham")}
-    stale = [label for label, last in newest.items() if site.now - last > _STALE_DAYS * _DAY]
+    stale = [label for label, last in newest.items() if site.now - last > _STALE_DAYS * DAY]
     if not stale:
         return None
-    days = (site.now - max(newest[label] for label in stale)) / _DAY
+    days = (site.now - max(newest[label] for label in stale)) / DAY
     return (
         f"No {' or '.join(stale)} has been learned for {days:,.0f} days, and mail changes. Teach"
         " recent mail with `bayesmilter train --site PATH`, and ask users to report mistakes."
@@ -142,7 +141,7 @@ def _stale(site: _Site) -> str | None:
 
 def _upkeep_overdue(site: _Site) -> str | None:
     last, _ = read_marks(site.database).get(FULL_ROUND, (site.now, ""))
-    if not site.last_day["verdict"] or site.now - last < _UPKEEP_OVERDUE_DAYS * _DAY:
+    if not site.last_day["verdict"] or site.now - last < _UPKEEP_OVERDUE_DAYS * DAY:
         return None
     return (
         f"Mail flows, but no round of upkeep has finished since {iso_time(last)}. Run"
@@ -156,7 +155,7 @@ def _changeover_waiting(site: _Site) -> str | None:
 
 
 def _kept_personal(site: _Site) -> str | None:
-    since = site.now - _KEPT_PERSONAL_DAYS * _DAY
+    since = site.now - _KEPT_PERSONAL_DAYS * DAY
     if not (found := mostly_kept_personal(site.database, since, _FEWEST_KEPT_PERSONAL)):
         return None
     name, personal, reports = found[0]
@@ -186,10 +185,10 @@ def _no_feedback(site: _Site) -> str | None:
     if not days or not site.usual_days["verdict"]:
         return None
     last = last_lesson_time(site.database, corrections_only=True) or last_lesson_time(site.database)
-    if last is None or site.now - last < days * _DAY:
+    if last is None or site.now - last < days * DAY:
         return None
     return (
-        f"No message has been corrected for {(site.now - last) / _DAY:,.0f} days. Check that"
+        f"No message has been corrected for {(site.now - last) / DAY:,.0f} days. Check that"
         " reports still arrive, and that they are not being held."
     )
 
@@ -198,7 +197,7 @@ def _polling_failing(site: _Site) -> str | None:
     marks = read_marks(site.database)
     failed, cause = marks.get("poll-failed", (0.0, ""))
     worked, _ = marks.get("poll-ok", (0.0, ""))
-    if failed <= max(worked, site.now - _POLL_FAILURE_DAYS * _DAY):
+    if failed <= max(worked, site.now - _POLL_FAILURE_DAYS * DAY):
         return None
     last_success = f"last worked at {iso_time(worked)}" if worked else "has never worked"
     return f"Polling the feedback mailbox fails, and {last_success}: {cause}"
@@ -206,7 +205,7 @@ def _polling_failing(site: _Site) -> str | None:
 
 def _corrections_rising(site: _Site) -> str | None:
     def mistakes(days: int, sums: Sums) -> int:
-        reports = count_corrections(site.database, site.now - days * _DAY)
+        reports = count_corrections(site.database, site.now - days * DAY)
         corrections = corrections_of(reports, sums["verdict"])
         return corrections.false_positives + corrections.misses
 
@@ -244,7 +243,7 @@ def _has_risen(site: _Site, recent: int, recent_and_earlier: int) -> bool:
 
 def _dominant_reporter(site: _Site) -> str | None:
     share = site.settings.admin.warnings.reporter_share
-    reporters = corrections_by_reporter(site.database, site.now - 7 * _DAY)
+    reporters = corrections_by_reporter(site.database, site.now - 7 * DAY)
     if not share or reporters.total() < _FEWEST_TO_DOMINATE:
         return None
     [(reporter, amount)] = reporters.most_common(1)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64_digest
 
 from bayesmilter.bayes.counts import Counts, Totals
 from bayesmilter.bayes.fingerprints import fingerprints
 from bayesmilter.bayes.verdict import Label
+from bayesmilter.mail.threads import signed_hash
 from bayesmilter.tokenizer.tokens import FAMILY_MASK, Family, Keys
 
 MOST_LESSONS = 100  # the latest give the token counts; senders come from all
@@ -91,8 +91,7 @@ def sender_runs(senders: Iterable[tuple[Label, str]]) -> dict[str, tuple[int, in
 
 
 def _sender_key(sender: str) -> int:
-    digest = xxh3_64_digest(sender.encode(errors="replace"))
-    return int.from_bytes(digest, "big", signed=True) & ~FAMILY_MASK | Family.SENDER.value
+    return signed_hash(sender.encode(errors="replace")) & ~FAMILY_MASK | Family.SENDER.value
 
 
 def _sender_counts(senders: Iterable[tuple[Label, str]]) -> tuple[Keys, Keys]:

@@ -14,7 +14,8 @@ from bayesmilter.cli.options import json_option, with_settings
 from bayesmilter.cli.output import print_json, print_table, warn
 from bayesmilter.config.settings import Settings
 from bayesmilter.store.database import Database
-from bayesmilter.store.journal import Delivery, Entry, EntryFilter, find_entries
+from bayesmilter.store.journal import Entry, EntryFilter, find_entries
+from bayesmilter.store.scan import Delivery
 from bayesmilter.times import local_time, parse_time
 
 

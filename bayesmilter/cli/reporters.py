@@ -1,14 +1,13 @@
 """`reporters`: who teaches the filter, and how far each is believed."""
 
-from dataclasses import asdict
-
 import click
 
+from bayesmilter.admin.rows import reporter_json
 from bayesmilter.cli.options import json_option, with_filter
 from bayesmilter.cli.output import print_json, print_table, warn
 from bayesmilter.filter import Filter
 from bayesmilter.text import printable
-from bayesmilter.times import iso_time, local_time
+from bayesmilter.times import local_time
 
 _COLUMNS = ("Reporter", "Standing", "Spam", "Ham", "Kept personal", "Last report")
 
@@ -26,7 +25,7 @@ def list_(spam_filter: Filter, as_json: bool) -> None:
     found = spam_filter.reporters()
     if as_json:
         for x in found:
-            print_json(asdict(x) | {"last_report": x.last_report and iso_time(x.last_report)})
+            print_json(reporter_json(x))
     elif found:
         rows = (
             (x.name, x.standing, x.spam, x.ham, x.kept_personal, _last(x.last_report))

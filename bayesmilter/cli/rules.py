@@ -1,16 +1,15 @@
 """`rules`: always allow or block a sender."""
 
-from dataclasses import asdict
-
 import click
 
+from bayesmilter.admin.rows import rule_json
 from bayesmilter.cli.options import Command, json_option, with_settings
 from bayesmilter.cli.output import print_json, print_table, warn
 from bayesmilter.config.settings import Settings
 from bayesmilter.people.rules import add_rule, authentication_warning, owner_of
 from bayesmilter.store.database import Database
-from bayesmilter.store.rules import Rule, find_rules, remove_rule
-from bayesmilter.times import iso_time, local_time
+from bayesmilter.store.rules import find_rules, remove_rule
+from bayesmilter.times import local_time
 
 
 def _owner_options(command: Command) -> Command:
@@ -49,7 +48,7 @@ def add(
     with Database(settings.database) as database:
         rule = add_rule(database, settings, action, sender, user=user, domain=domain)
     if as_json:
-        print_json(_as_json(rule))
+        print_json(rule_json(rule))
     else:
         print(f"Added {rule}.")
     if action == "allow" and (warning := authentication_warning(settings)):
@@ -68,7 +67,7 @@ def list_(settings: Settings, user: str | None, domain: str | None, as_json: boo
         found = find_rules(database, owner_of(settings, user, domain))
     if as_json:
         for rule in found:
-            print_json(_as_json(rule))
+            print_json(rule_json(rule))
     elif found:
         rows = (
             (rule.id, rule.action, rule.sender, rule.owner or "the site", local_time(rule.time))
@@ -86,7 +85,3 @@ def remove(settings: Settings, rule_id: int) -> None:
     """Remove the rule with this ID, as `rules list` shows it."""
     with Database(settings.database) as database:
         print(f"Removed {remove_rule(database, rule_id)}.")
-
-
-def _as_json(rule: Rule) -> dict[str, object]:
-    return asdict(rule) | {"time": iso_time(rule.time)}

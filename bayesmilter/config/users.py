@@ -8,6 +8,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat
 from bayesmilter.addresses import canonical
 from bayesmilter.config.section import Names, Probability, Section, matching
 
+FILE_TABLES = ("hash", "btree", "lmdb", "cdb", "dbm", "texthash")  # Postfix makes these from text
+
 
 def _mapping(value: Any) -> Any:
     if not isinstance(value, dict | None):
@@ -23,7 +25,7 @@ def _paths(value: Any) -> Any:
         kind, colon, path = name.partition(":")
         if not colon or "/" in kind:
             paths.append(name)
-        elif kind in ("hash", "btree", "lmdb", "cdb", "dbm", "texthash"):
+        elif kind in FILE_TABLES:
             paths.append(path)
         else:
             raise ValueError(f"a {kind} table cannot be read; write its aliases to a text file")

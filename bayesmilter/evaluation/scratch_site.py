@@ -17,9 +17,9 @@ from bayesmilter.store.journal_writer import JournalWriter
 from bayesmilter.store.models import CachedModel
 from bayesmilter.store.scan import Scan, new_id
 from bayesmilter.teacher import Teacher
+from bayesmilter.times import DAY
 from bayesmilter.upkeep import Upkeep
 
-_DAY = 86_400
 _ROUTE = "replay"
 _MOST_UNWRITTEN = 1000  # scans
 
@@ -46,7 +46,7 @@ class ScratchSite:
 
     def end_day(self) -> None:
         self._write_journal()
-        self._now += _DAY
+        self._now += DAY
         self._upkeep.do_all(self._now)
         self._model.refresh()
 

@@ -35,10 +35,10 @@ from bayesmilter.store.journal import Entry
 from bayesmilter.store.ledger import Outcome
 from bayesmilter.teacher import Correction
 from bayesmilter.text import printable
+from bayesmilter.times import DAY
 
 log = logging.getLogger(__name__)
 
-_DAY = 86_400
 _JOURNAL_LAG_SECONDS = 1.5  # by then every worker has written what it scanned
 _NO_CHANGE = (Outcome.KNOWN, Outcome.UNKNOWN)
 
@@ -165,7 +165,7 @@ class FeedbackDesk:
             ) from None
 
     def _require_room(self, reporter: str, original: bytes | Entry, waiting: int) -> None:
-        cap, since = self._settings().feedback.daily_cap, time.time() - _DAY
+        cap, since = self._settings().feedback.daily_cap, time.time() - DAY
         identity = (
             original.identity if isinstance(original, Entry) else self.read(original).identity()
         )

@@ -11,6 +11,7 @@ from bayesmilter.store.ledger import Admission, Lesson
 from bayesmilter.store.lessons import LessonFilter, Weight, find_lessons
 from bayesmilter.store.opinions import USERS_TO_AGREE, KeptPersonal
 from bayesmilter.store.reporters import junked_by_others, recent_reports
+from bayesmilter.times import DAY
 
 # Log odds below which the site clearly holds a message to be ham. Few missed spams score so low,
 # and most of the good mail that a user junks by a slip does.
@@ -20,8 +21,7 @@ CLEAR_HAM = -20.0
 _SHARE_OF_A_DAY, _SHARE_OF_A_MONTH = 50, 300
 _FEWEST_CONTRARY = 5
 
-_DAY = 86_400
-_MONTH = 30 * _DAY
+_MONTH = 30 * DAY
 
 
 def admit(lesson: Lesson, change: Change, settings: Settings) -> Admission:
@@ -42,12 +42,12 @@ def may_forget_for_the_site(database: Database, lesson: Lesson) -> bool:
     history = find_lessons(database, LessonFilter(identity=lesson.imprint.identity))
     if any(x.user for x in history):
         return False
-    wanted = LessonFilter(reporter=lesson.reporter, label="forget", since=lesson.time - _DAY)
+    wanted = LessonFilter(reporter=lesson.reporter, label="forget", since=lesson.time - DAY)
     return len(find_lessons(database, wanted, _SHARE_OF_A_DAY)) < _SHARE_OF_A_DAY
 
 
 def _is_over_share(change: Change, user: str, now: float) -> bool:
-    shares = ((_DAY, _SHARE_OF_A_DAY), (_MONTH, _SHARE_OF_A_MONTH))
+    shares = ((DAY, _SHARE_OF_A_DAY), (_MONTH, _SHARE_OF_A_MONTH))
     return any(recent_reports(change, user, now - span)[""] >= most for span, most in shares)
 
 
@@ -56,7 +56,7 @@ def _why_personal(lesson: Lesson, change: Change, settings: Settings) -> str:
         return KeptPersonal.OVER_SHARE
     if lesson.label == Label.HAM:
         return ""
-    today = recent_reports(change, lesson.user, lesson.time - _DAY)
+    today = recent_reports(change, lesson.user, lesson.time - DAY)
     if today[KeptPersonal.CLEAR_HAM] >= max(_FEWEST_CONTRARY, today[""] + 1):
         return KeptPersonal.CONTRARY  # as when a whole inbox is dragged to Junk
     if _is_clear_ham(lesson, change, settings) and not _others_agree(lesson, change):

@@ -16,7 +16,7 @@ from bayesmilter.store.models import BatchModel
 from bayesmilter.store.tallies import read_marks, set_mark
 from bayesmilter.store.weighing import read_model, with_keys
 
-_MARK = "estimate"
+ESTIMATE_MARK = "estimate"
 _MOST_SCORED = 1000  # of each class
 _FEWEST_TRAINED = 30
 
@@ -47,7 +47,7 @@ class Estimate:
 
 def read_estimate(database: Database) -> Estimate | None:
     """None until the store is trained and weighed."""
-    made, note = read_marks(database).get(_MARK, (0.0, ""))
+    made, note = read_marks(database).get(ESTIMATE_MARK, (0.0, ""))
     try:
         ham, spam = (ErrorRate.of(*figures) for figures in json.loads(note))
     except (ValueError, TypeError, ZeroDivisionError):
@@ -71,7 +71,7 @@ def note_estimate(
         if sample and len(of_class) >= settings.scoring.min_lessons:
             mistakes = sum(held_out_mistakes(database, settings, version, sample, model))
             figures.append((mistakes, len(sample), any(x.is_correction for x in sample)))
-    set_mark(database, _MARK, time.time(), json.dumps(figures))
+    set_mark(database, ESTIMATE_MARK, time.time(), json.dumps(figures))
 
 
 def held_out_mistakes(

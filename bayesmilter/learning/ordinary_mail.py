@@ -28,11 +28,11 @@ from bayesmilter.store.models import BatchModel
 from bayesmilter.store.reporters import junked_by_others
 from bayesmilter.store.scan import id_prefix
 from bayesmilter.store.tallies import read_marks, set_mark
+from bayesmilter.times import DAY
 
 WAITING_DAYS = 3  # for people to dispute a verdict: a weekend and a day
 REPORTER = "bayesmilter"
 
-_DAY = 86_400
 _BEYOND_THE_MARGIN = 10.0  # log odds; such mail has nothing to teach, even after some drift
 _PAST_THE_THRESHOLD = 5.0  # lost ham lies just past it, and few people look in Junk
 _DOUBTFUL_FROM = -10.0  # from here to the threshold, most mistakes are made
@@ -66,7 +66,7 @@ def self_learning(database: Database, settings: Settings, now: float) -> SelfLea
         return off("no-journal", f"The journal must keep tokens for over {WAITING_DAYS} days.")
     if read_totals(database).why_unready(settings.scoring.min_lessons):
         return off("untrained", "The filter gives no verdicts yet.")
-    learned, contradicted = store.contradictions(database, now - _CONTRADICTED_DAYS * _DAY)
+    learned, contradicted = store.contradictions(database, now - _CONTRADICTED_DAYS * DAY)
     if contradicted >= max(_FEWEST_CONTRADICTED, _MOST_SHARE_CONTRADICTED * learned):
         return off(
             "contradicted",
@@ -75,7 +75,7 @@ def self_learning(database: Database, settings: Settings, now: float) -> SelfLea
             " them all back.",
         )
     doubtful_range = _DOUBTFUL_FROM, log_odds_of(settings.policy.spam_threshold)
-    reports, doubtful = store.mistakes_heard_of(database, now - _HEARD_DAYS * _DAY, doubtful_range)
+    reports, doubtful = store.mistakes_heard_of(database, now - _HEARD_DAYS * DAY, doubtful_range)
     mistakes = "1 mistake was" if reports == 1 else f"{reports:,} mistakes were"
     figures = f"{mistakes} reported lately, against {doubtful:,} doubtful verdicts"
     if reports < max(_FEWEST_REPORTS, _LEAST_SHARE_REPORTED * doubtful):
@@ -86,7 +86,7 @@ def self_learning(database: Database, settings: Settings, now: float) -> SelfLea
 def learn_undisputed(database: Database, settings: Settings, now: float, wait: bool) -> int:
     """Each journalled message is considered once, so an undone lesson does not come back."""
     after = _considered_until(database, UNDISPUTED)
-    until = id_prefix(now - WAITING_DAYS * _DAY if wait else now + 0.001)
+    until = id_prefix(now - WAITING_DAYS * DAY if wait else now + 0.001)
     if until <= after:
         return 0
     learned = 0
@@ -119,7 +119,7 @@ def learn_trapped(database: Database, settings: Settings, now: float, wait: bool
     traps = {canonical(address) for address in settings.training.spam_traps}
     after = _considered_until(database, TRAP)
     until = id_prefix(now - store.JOURNAL_LAG_SECONDS if wait else now + 0.001)
-    room = max(_MOST_TRAPPED - store.count_lessons(database, TRAP, now - _DAY), 0)
+    room = max(_MOST_TRAPPED - store.count_lessons(database, TRAP, now - DAY), 0)
     entries = store.trapped(database, traps, after, until, room)
     learned = 0
     for _, imprint in store.imprints_of(database, entries):
@@ -173,7 +173,7 @@ def _undisputed(
 def _ham_below(database: Database, now: float) -> float:
     """For each missed spam that is reported, others with the same score go undisputed."""
     for band in _HAM_BANDS:
-        delivered, junked = store.junked_among(database, now - _HEARD_DAYS * _DAY, band)
+        delivered, junked = store.junked_among(database, now - _HEARD_DAYS * DAY, band)
         if junked <= _MOST_SHARE_JUNKED * delivered:
             return max(band)
     return -math.inf
@@ -182,7 +182,7 @@ def _ham_below(database: Database, now: float) -> float:
 def _junked_fingerprints(database: Database, token_version: int, now: float) -> set[int]:
     """Of reports that stayed personal. Each may be of a campaign, whose copies are not ham."""
     with database.read() as connection:
-        junked = junked_by_others(connection, token_version, "", now - _HEARD_DAYS * _DAY)
+        junked = junked_by_others(connection, token_version, "", now - _HEARD_DAYS * DAY)
         return {key for _, keys in junked for key in fingerprints(keys).tolist()}
 
 

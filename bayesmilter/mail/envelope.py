@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+# The ways in that are told the sender and all the recipients.
+ROUTES_WITH_ENVELOPE = ("smtp", "lmtp", "milter")
+
 
 @dataclass(frozen=True, slots=True)
 class Envelope:

@@ -8,7 +8,7 @@ from bayesmilter.addresses import canonical
 from bayesmilter.bayes.verdict import log_odds_of
 from bayesmilter.config.settings import Settings
 from bayesmilter.mail.authentication import author_address, header_addresses
-from bayesmilter.mail.envelope import Envelope
+from bayesmilter.mail.envelope import ROUTES_WITH_ENVELOPE, Envelope
 from bayesmilter.mail.message import parse
 from bayesmilter.mail.mime import Entity
 from bayesmilter.mail.parties import is_bounce_or_automatic_reply
@@ -25,9 +25,8 @@ from bayesmilter.store.contacts import (
 from bayesmilter.store.database import Database
 from bayesmilter.store.scan import id_prefix
 from bayesmilter.text import printable
+from bayesmilter.times import DAY
 
-_DAY = 86_400
-_ROUTES_WITH_ENVELOPE = ("smtp", "lmtp", "milter")
 _MOST_CORRESPONDENTS = 100  # of one message; more make it a mailing, not a letter
 _MAILING_PRECEDENCE = (b"bulk", b"junk", b"list")
 # An account looks stolen if, in a day, this many and this share of its messages score as spam.
@@ -63,7 +62,7 @@ def is_automatic(top: Entity, envelope: Envelope | None = None) -> bool:
     return (
         is_bounce_or_automatic_reply(top)
         or top.field(b"precedence").strip().lower() in _MAILING_PRECEDENCE
-        or bool(envelope and envelope.route in _ROUTES_WITH_ENVELOPE and not envelope.sender)
+        or bool(envelope and envelope.route in ROUTES_WITH_ENVELOPE and not envelope.sender)
     )
 
 
@@ -96,7 +95,7 @@ def record_sent_mail(
 
     def contacts() -> Iterator[Contact]:
         for raw, when in sent:
-            if when > now - settings.users.correspondent_days * _DAY:
+            if when > now - settings.users.correspondent_days * DAY:
                 top = parse(raw, settings.limits).entities[0]
                 yield from contacts_of(owner, top, None, directory, min(when, now))
 
@@ -108,14 +107,14 @@ def suspect_accounts(database: Database, settings: Settings, now: float) -> list
     spam_from = log_odds_of(settings.policy.spam_threshold)
     suspects = [
         SuspectAccount(login, sent, spam)
-        for login, sent, spam in outgoing_by_login(database, spam_from, id_prefix(now - _DAY))
+        for login, sent, spam in outgoing_by_login(database, spam_from, id_prefix(now - DAY))
         if spam >= max(_SUSPECT_MESSAGES, _SUSPECT_SHARE * sent)
     ]
     return sorted(suspects, key=lambda account: -account.spam)
 
 
 def _recipients(top: Entity, envelope: Envelope | None) -> Sequence[str]:
-    if envelope and envelope.route in _ROUTES_WITH_ENVELOPE:
+    if envelope and envelope.route in ROUTES_WITH_ENVELOPE:
         return [canonical(recipient) for recipient in envelope.recipients]
     fields = map(top.field, (b"to", b"cc", b"bcc"))
     return [address for value in fields for address in header_addresses(value)]

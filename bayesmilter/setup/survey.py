@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bayesmilter.config.section import Endpoint
+from bayesmilter.config.users import FILE_TABLES
 from bayesmilter.setup.doveconf import DovecotConfig
 from bayesmilter.setup.postconf import (
     DELIVERY_SETTINGS,
@@ -20,7 +21,6 @@ from bayesmilter.setup.postconf import (
 )
 from bayesmilter.setup.programs import SetupError, output_or_none
 
-_FILE_TABLES = ("hash", "btree", "lmdb", "cdb", "dbm", "texthash")
 _DOMAIN = re.compile(r"[\w-]+(\.[\w-]+)+")
 _MOST_TEST_CANDIDATES = 20
 _MOST_DOMAINS_CHECKED = 50
@@ -82,7 +82,7 @@ class Site:
         """None unless all can be read: part of the aliases could merge users who are apart."""
         tables = [item.partition(":") for item in items(self.postfix.value("virtual_alias_maps"))]
         paths = [Path(path) for _, _, path in tables]
-        are_files = all(kind in _FILE_TABLES for kind, _, _ in tables)
+        are_files = all(kind in FILE_TABLES for kind, _, _ in tables)
         are_public = all(path.is_file() and path.stat().st_mode & 0o004 for path in paths)
         return [str(path) for path in paths] if are_files and are_public else []
 

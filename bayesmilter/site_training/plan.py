@@ -22,10 +22,10 @@ from bayesmilter.site_training.choice import Candidate, Choice
 from bayesmilter.site_training.folders import Folder, Listed
 from bayesmilter.site_training.labels import CARED_FOR, Left, label_of, place_of
 from bayesmilter.site_training.screening import Sample, contradicted
+from bayesmilter.times import DAY
 
 T = TypeVar("T")
 
-_DAY = 86_400
 _MOST_SENT_OF_A_FOLDER = 2000
 
 
@@ -116,7 +116,7 @@ class Planner:
         self._note_sent(folder, sent)
 
     def _note_sent(self, folder: Folder, sent: list[Listed]) -> None:
-        since = self.now - self.settings.users.correspondent_days * _DAY
+        since = self.now - self.settings.users.correspondent_days * DAY
         newest = sorted(sent, key=lambda listed: listed.time)[-_MOST_SENT_OF_A_FOLDER:]
         if times := {listed.key: listed.time for listed in newest if listed.time > since}:
             self.plan.sent.append((folder, times))

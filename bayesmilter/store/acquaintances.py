@@ -11,11 +11,11 @@ from bayesmilter.store.contacts import contacts_version, has_contact, read_conta
 from bayesmilter.store.database import Database
 from bayesmilter.store.rules import Rule, read_rules, rules_version
 from bayesmilter.store.schema import state
+from bayesmilter.times import DAY
 from bayesmilter.tokenizer.tokens import Keys
 
 RuleBook = Mapping[tuple[str, str], Rule]  # by owner and sender
 
-_DAY = 86_400
 _RELOAD_SECONDS = 3600  # so that expired contacts leave the memory too
 _MOST_RECENT = 50_000  # kept in a set, before they are merged into the array
 _OVERLAP_SECONDS = 60  # for a commit that is slow, and hosts whose clocks differ
@@ -57,12 +57,12 @@ class CachedAcquaintances:
         with self._database.read() as connection:
             store_id = self._rules.refresh(connection)
             version = store_id, contacts_version(connection), days
-            is_stale = now - self._loaded_at > min(_RELOAD_SECONDS, max(days * _DAY, 1))
+            is_stale = now - self._loaded_at > min(_RELOAD_SECONDS, max(days * DAY, 1))
             if version != self._version or is_stale or len(self._recent) > _MOST_RECENT:
-                self._keys = read_contact_keys(connection, now - days * _DAY)
+                self._keys = read_contact_keys(connection, now - days * DAY)
                 self._recent, self._version, self._loaded_at = set(), version, now
             else:
-                since = max(self._refreshed_at - _OVERLAP_SECONDS, now - days * _DAY)
+                since = max(self._refreshed_at - _OVERLAP_SECONDS, now - days * DAY)
                 self._recent.update(read_contact_keys(connection, since).tolist())
         self._refreshed_at = now
 
@@ -84,7 +84,7 @@ class QueriedAcquaintances:
 
     def has_contact(self, keys: Sequence[int], days: float) -> bool:
         with self._database.read() as connection:
-            return has_contact(connection, keys, time.time() - days * _DAY)
+            return has_contact(connection, keys, time.time() - days * DAY)
 
 
 class _Rules:

@@ -12,11 +12,11 @@ from bayesmilter.batches import batches
 from bayesmilter.mail.threads import signed_hash
 from bayesmilter.store.database import Database, among, insert
 from bayesmilter.store.schema import answers, contacts, journal, marks
+from bayesmilter.times import DAY
 from bayesmilter.tokenizer.tokens import Keys
 
 MOST_CONTACTS = 2_000_000  # every worker holds their keys, in 16 MB
 
-_DAY = 86_400
 _BATCH = 5000
 _RELOAD_MARK = "contacts"  # changes whenever reading the newest rows would not be enough
 
@@ -100,7 +100,7 @@ def expire_contacts(database: Database, days: float, now: float) -> None:
         with database.read() as connection:
             newest_first = sa.select(table.c.time).order_by(table.c.time.desc())
             overflow = connection.scalar(newest_first.offset(MOST_CONTACTS).limit(1)) or 0.0
-        is_old = table.c.time <= max(now - days * _DAY, overflow)
+        is_old = table.c.time <= max(now - days * DAY, overflow)
         oldest = sa.delete(table).where(key.in_(sa.select(key).where(is_old).limit(_BATCH)))
         deleted = _BATCH
         while deleted == _BATCH:

@@ -22,13 +22,6 @@ from bayesmilter.tokenizer.typed import typed_token
 
 Key = TypeVar("Key")
 
-_JOURNAL_TABLES = (
-    schema.journal,
-    schema.journal_recipients,
-    schema.moves,
-    *schema.journal_tokens.values(),
-)
-
 
 @dataclass(frozen=True, slots=True)
 class Traces:
@@ -79,7 +72,7 @@ def erase(database: Database, traces: Traces) -> None:
         (schema.held_reports.c.id, traces.held_reports),
         (schema.token_names.c.key, traces.token_names),
         (schema.reporters.c.name, traces.names),
-        *((table.c.id, traces.entries) for table in reversed(_JOURNAL_TABLES)),
+        *((table.c.id, traces.entries) for table in reversed(schema.JOURNAL_TABLES)),
     ]
     with database.write() as connection:
         erase_rules(connection, traces.names)

@@ -13,8 +13,8 @@ from bayesmilter.store.database import Database, among
 from bayesmilter.store.lessons import BATCH, StoredLesson, select_lessons
 from bayesmilter.store.scan import id_prefix
 from bayesmilter.store.tallies import hour_of
+from bayesmilter.times import DAY
 
-_DAY = 86_400
 _FORGET_UNDO_DAYS = 30  # how long a forgotten message can still be brought back
 _TALLY_DAYS = 400
 _JOURNAL_BATCH = 2000
@@ -39,8 +39,8 @@ def expire_lessons(database: Database, expiry: Expiry, now: float) -> int:
 
 
 def _too_old(newest_first: list[StoredLesson], expiry: Expiry, now: float) -> list[StoredLesson]:
-    now -= now % _DAY  # age takes its toll once a day, as each time means weighing all again
-    forgotten_before = now - _FORGET_UNDO_DAYS * _DAY
+    now -= now % DAY  # age takes its toll once a day, as each time means weighing all again
+    forgotten_before = now - _FORGET_UNDO_DAYS * DAY
     doomed = [x for x in newest_first if x.label is None and x.time < forgotten_before]
     doomed += _surplus([x for x in newest_first if x.label], expiry, now)
     gone = {lesson.id for lesson in doomed}
@@ -48,7 +48,7 @@ def _too_old(newest_first: list[StoredLesson], expiry: Expiry, now: float) -> li
     counted.sort(key=lambda lesson: lesson.is_automatic)  # people's lessons go last
     classes = [[x for x in counted if x.label == label] for label in Label]
     for kept in classes if expiry.days else ():
-        old = [x for x in reversed(kept) if x.time < now - (expiry.days or 0) * _DAY]
+        old = [x for x in reversed(kept) if x.time < now - (expiry.days or 0) * DAY]
         doomed += (aged := old[: max(len(kept) - expiry.keep, 0)])
         gone = {lesson.id for lesson in aged}
         kept[:] = [x for x in kept if x.id not in gone]
@@ -65,24 +65,18 @@ def _surplus(newest_first: list[StoredLesson], expiry: Expiry, now: float) -> li
     for lesson in newest_first:
         if not lesson.is_counted and not lesson.is_automatic:
             seen[lesson.user] += 1
-            is_old = expiry.days and lesson.time < now - expiry.days * _DAY
+            is_old = expiry.days and lesson.time < now - expiry.days * DAY
             if is_old or seen[lesson.user] > _MOST_PERSONAL:
                 doomed.append(lesson)
     return doomed
 
 
 def expire_journal(database: Database, settings: Journal, now: float) -> None:
-    entries = (
-        schema.journal,
-        schema.journal_recipients,
-        schema.moves,
-        *schema.journal_tokens.values(),
-    )
-    _trim(database, entries, now - settings.days * _DAY, settings.max_entries)
+    _trim(database, schema.JOURNAL_TABLES, now - settings.days * DAY, settings.max_entries)
     for table in schema.journal_tokens.values():
-        _trim(database, (table,), now - settings.token_days * _DAY, settings.max_token_entries)
+        _trim(database, (table,), now - settings.token_days * DAY, settings.max_token_entries)
     with database.write() as connection:
-        is_old = schema.tallies.c.hour.between(1, hour_of(now - _TALLY_DAYS * _DAY))
+        is_old = schema.tallies.c.hour.between(1, hour_of(now - _TALLY_DAYS * DAY))
         connection.execute(sa.delete(schema.tallies).where(is_old))
 
 

@@ -13,8 +13,8 @@ from bayesmilter.store.database import Database, among, insert
 from bayesmilter.store.schema import held_reports
 from bayesmilter.store.tallies import add_tallies, hour_of
 from bayesmilter.text import printable
+from bayesmilter.times import DAY
 
-_DAY = 86_400
 _LARGEST_SHARE = 4  # so that one huge report cannot push out all the others
 
 
@@ -90,7 +90,7 @@ def release(database: Database, ids: Sequence[str]) -> None:
 
 
 def expire_held(database: Database, bounds: Feedback, now: float) -> None:
-    is_old = held_reports.c.time < now - bounds.held_days * _DAY
+    is_old = held_reports.c.time < now - bounds.held_days * DAY
     with database.write() as connection:
         connection.execute(sa.delete(held_reports).where(is_old))
 

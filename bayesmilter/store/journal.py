@@ -14,18 +14,11 @@ from bayesmilter.store.database import Database, among
 from bayesmilter.store.imprint import unpack
 from bayesmilter.store.matching import mentions
 from bayesmilter.store.recipients import Recipient
-from bayesmilter.store.scan import id_prefix
+from bayesmilter.store.scan import Delivery, id_prefix
 from bayesmilter.store.schema import journal, journal_recipients, journal_tokens
 from bayesmilter.store.stats_mail import Deliveries, count_deliveries
 from bayesmilter.text import printable, searchable, with_plain_spaces
 from bayesmilter.tokenizer.tokens import Keys
-
-
-@dataclass(frozen=True, slots=True)
-class Delivery:
-    address: str
-    user: str
-    verdict: Verdict  # without clues
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +33,7 @@ class Entry:
     subject: str
     recipients: tuple[str, ...]
     verdict: Verdict  # with the clues that decided it then
-    deliveries: tuple[Delivery, ...] = ()  # one for each recipient
+    deliveries: tuple[Delivery, ...] = ()  # one for each recipient, without clues
     login: str = ""  # of outgoing mail
     sender_name: str = ""  # see mail.authentication.sender_name
     message_id: str = ""

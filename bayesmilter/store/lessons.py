@@ -29,6 +29,9 @@ ROUTES = (
     *AUTOMATIC_ROUTES,
 )
 
+# Whose report a lesson is: its user's or, where it names none, its reporter's.
+USER_OR_REPORTER = sa.func.coalesce(sa.func.nullif(lessons.c.user, ""), lessons.c.reporter)
+
 
 @dataclass(frozen=True, slots=True)
 class StoredLesson:

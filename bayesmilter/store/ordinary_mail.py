@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from bayesmilter.batches import batches
 from bayesmilter.bayes.counts import NO_KEYS
+from bayesmilter.mail.envelope import ROUTES_WITH_ENVELOPE
 from bayesmilter.store.database import Database, among
 from bayesmilter.store.imprint import Imprint, unpack
 from bayesmilter.store.lessons import BATCH, UNDISPUTED
@@ -80,7 +81,7 @@ def trapped(
 ) -> list[str]:
     """The ids of mail to these addresses that a stranger meant to send."""
     to = journal_recipients.c
-    is_bounce = (journal.c.sender == "") & journal.c.route.in_(["smtp", "lmtp", "milter"])
+    is_bounce = (journal.c.sender == "") & journal.c.route.in_(ROUTES_WITH_ENVELOPE)
     is_trapped = sa.exists().where(to.id == journal.c.id, to.address.in_(traps))
     query = sa.select(sa.func.min(journal.c.id)).where(
         journal.c.id >= after, journal.c.id < until, is_trapped, _IS_NEW

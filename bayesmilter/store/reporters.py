@@ -11,7 +11,13 @@ from bayesmilter.batches import batches
 from bayesmilter.store.change import Change, changing
 from bayesmilter.store.counting import read_standings, settle
 from bayesmilter.store.database import Database
-from bayesmilter.store.lessons import BATCH, keys_by_lesson, stored_name, taught_by
+from bayesmilter.store.lessons import (
+    BATCH,
+    USER_OR_REPORTER,
+    keys_by_lesson,
+    stored_name,
+    taught_by,
+)
 from bayesmilter.store.opinions import KeptPersonal, Standing
 from bayesmilter.store.schema import lessons, reporters
 from bayesmilter.tokenizer.tokens import Keys
@@ -31,7 +37,7 @@ class Reporter:
 
 def find_reporters(database: Database) -> list[Reporter]:
     """Everyone who has made a correction or has a standing, the busiest first."""
-    name = sa.func.coalesce(sa.func.nullif(lessons.c.user, ""), lessons.c.reporter).label("name")
+    name = USER_OR_REPORTER.label("name")
     is_personal = (lessons.c.kept_personal != "") & ~lessons.c.is_counted
     sums = (
         sa.func.count(sa.case((condition, 1)))

@@ -276,6 +276,9 @@ moves = Table(
     Column("guid", Text, nullable=False),  # Dovecot's, of the copy
 )
 
+# All that is kept of a scanned message, each by its `id`. Expiry and erasure go by this list.
+JOURNAL_TABLES = (journal, journal_recipients, moves, *journal_tokens.values())
+
 # Anonymous counters by the hour since 1970. Hour 0 holds the totals of all time.
 tallies = Table(
     "tallies",

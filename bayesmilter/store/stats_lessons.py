@@ -6,6 +6,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from bayesmilter.store.database import Database, among
+from bayesmilter.store.lessons import USER_OR_REPORTER
 from bayesmilter.store.recipients import Recipient
 from bayesmilter.store.schema import journal, journal_recipients, lessons, reporters
 
@@ -125,7 +126,7 @@ def mostly_kept_personal(
 
 def reports_by_user(database: Database, since: float) -> Counter[str]:
     """Under the reporter's name where a report names no user, as release 1.0.0's do not."""
-    name = sa.func.coalesce(sa.func.nullif(lessons.c.user, ""), lessons.c.reporter).label("name")
+    name = USER_OR_REPORTER.label("name")
     query = sa.select(name, sa.func.count()).where(
         lessons.c.is_correction, lessons.c.label.is_not(None), lessons.c.time >= since
     )

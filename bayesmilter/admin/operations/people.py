@@ -1,9 +1,8 @@
 """What is kept about one user, and the rules."""
 
-from dataclasses import asdict
-
 from bayesmilter.admin import answers, parameters
 from bayesmilter.admin.call import Call, looking_up
+from bayesmilter.admin.rows import rule_json
 from bayesmilter.admin.warnings import authentication_advice
 from bayesmilter.people import rules as rule_book
 from bayesmilter.people.directory import Directory
@@ -11,7 +10,6 @@ from bayesmilter.people.known_senders import known_senders
 from bayesmilter.store import rules as stored
 from bayesmilter.store.contacts import count_contacts
 from bayesmilter.store.recipients import aliases_of
-from bayesmilter.times import iso_time
 
 _MOST_ALIASES = 50
 
@@ -59,7 +57,7 @@ def remove_rule(call: Call, query: parameters.RuleId) -> answers.Rule:
 
 
 def _rule(rule: stored.Rule) -> answers.Rule:
-    return answers.Rule(**asdict(rule) | {"time": iso_time(rule.time)})
+    return answers.Rule(**rule_json(rule))
 
 
 def _warning(call: Call, found: list[stored.Rule]) -> str:

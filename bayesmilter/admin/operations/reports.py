@@ -1,25 +1,19 @@
 """Those who report, and the reports that are held."""
 
-from dataclasses import asdict
-
 from bayesmilter.admin import answers, parameters
 from bayesmilter.admin.call import Call, looking_up
 from bayesmilter.admin.operations.teaching import as_answer
-from bayesmilter.admin.rows import held_json
+from bayesmilter.admin.rows import held_json, reporter_json
 from bayesmilter.feedback.desk import FeedbackDesk
 from bayesmilter.store.held_reports import HeldReport, find_held, release, require_held
 from bayesmilter.text import printable
-from bayesmilter.times import iso_time
 
 _SHOWN_BYTES = 32_768  # of a held report
 
 
 def reporters(call: Call, query: parameters.Parameters) -> answers.Reporters:
     """Everyone who has reported or has a standing, the busiest first."""
-    rows = (
-        asdict(x) | {"last_report": x.last_report and iso_time(x.last_report)}
-        for x in call.filter.reporters()
-    )
+    rows = map(reporter_json, call.filter.reporters())
     return answers.Reporters(items=[answers.Reporter(**row) for row in rows])
 
 
