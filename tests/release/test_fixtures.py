@@ -11,7 +11,7 @@ from tests.support.command import json_lines
 from tests.support.mail import message
 from tests.support.releases import FIXTURES, fill_from
 
-RELEASES = sorted(FIXTURES.iterdir())
+RELEASES = sorted(FIXTURES.glob("*[0-9]"))  # test_used_store.py has the others
 
 
 def holds(found, expected):
