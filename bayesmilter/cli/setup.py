@@ -16,12 +16,13 @@ import click
 from bayesmilter.cli.options import named_config, settings_options
 from bayesmilter.cli.site_options import site_options
 from bayesmilter.config.loading import SYSTEM_FILE
+from bayesmilter.programs import find_program
 from bayesmilter.setup import apply as applying
 from bayesmilter.setup.doveconf import DovecotConfig
 from bayesmilter.setup.places import DEFAULT_ACCOUNT, Places
 from bayesmilter.setup.plan import Plan, make_plan
 from bayesmilter.setup.postconf import PostfixConfig
-from bayesmilter.setup.programs import SetupError, find_program
+from bayesmilter.setup.programs import SetupError
 from bayesmilter.setup.record import Record
 from bayesmilter.setup.site_files import changed, read_text
 from bayesmilter.setup.wishes import Mode, Wishes

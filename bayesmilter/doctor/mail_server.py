@@ -9,9 +9,9 @@ from pathlib import Path
 from bayesmilter.config.settings import Settings
 from bayesmilter.doctor.finding import Finding
 from bayesmilter.doctor.postfix import examine_postfix, ways_in
+from bayesmilter.errors import BayesmilterError
 from bayesmilter.setup.doveconf import DovecotConfig
 from bayesmilter.setup.postconf import PostfixConfig
-from bayesmilter.setup.programs import SetupError
 from bayesmilter.setup.site_files import read_text
 
 _SPAMC_CALL = re.compile(r"(?m)^[^#\n]*[|=\s\"/]spamc(?:[ \t\"][^\n]*)?$")
@@ -35,7 +35,7 @@ class MailServer:
 
     def filters_only_before_the_queue(self, settings: Settings) -> bool:
         """False if Postfix cannot tell us."""
-        with suppress(SetupError):
+        with suppress(BayesmilterError):
             return self.postfix().ways_to(settings.smtp.listen) == {"smtpd_proxy_filter"}
         return False
 
@@ -53,7 +53,7 @@ def _postfix(server: MailServer, settings: Settings) -> Iterator[Finding]:
         postfix = server.postfix()
         if server.postfix_folder or ways_in(postfix, settings):
             yield from examine_postfix(postfix, settings)
-    except SetupError as error:
+    except BayesmilterError as error:
         if server.postfix_folder:
             yield Finding("postfix", "failed", str(error), "Check --postfix-config.")
 
@@ -61,7 +61,7 @@ def _postfix(server: MailServer, settings: Settings) -> Iterator[Finding]:
 def _dovecot(server: MailServer) -> Iterator[Finding]:
     try:
         dovecot = DovecotConfig(server.dovecot_file)
-    except SetupError as error:
+    except BayesmilterError as error:
         if "90-bayesmilter.conf" in str(error):
             remedy = "Dovecot 2.4 needs deploy/dovecot/90-bayesmilter-2.4.conf in its place."
             yield Finding("dovecot", "failed", str(error), remedy)

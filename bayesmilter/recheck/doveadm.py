@@ -1,38 +1,27 @@
-"""Users' mailboxes, through Dovecot's `doveadm`. Its moves run no Sieve script, so teach nothing.
+"""Finding and moving users' mail. doveadm's moves run no Sieve script, so they teach nothing.
 
-No text of a message is ever given to it. Every failure is a MailboxError.
+Every failure is a MailboxError.
 """
 
-import json
-import os
 import re
-import shutil
-import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from bayesmilter import doveadm
 from bayesmilter.batches import batches
-from bayesmilter.errors import BayesmilterError, InputError
+from bayesmilter.errors import InputError
 from bayesmilter.mail.folder_names import SEPARATORS, Role, levels, role_of
 from bayesmilter.text import printable
 
 INBOX = "INBOX"
 
-_SECONDS = 300
 _UIDS_AT_ONCE = 1000
 _ENTRY_ID = re.compile(r"; id=([0-9a-f]+)")
-# A stranger chooses the recipient. To doveadm * and ? mean many users, and / may lead elsewhere.
-_PLAIN_LOGIN = re.compile(r"[^\s*?/\\.-][^\s*?/\\]*")
 _SET_BY_NO_PERSON = ("\\recent", "$hasattachment", "$hasnoattachment")
 
 
-class MailboxError(BayesmilterError):
-    """One user's mail could not be read or moved."""
-
-
-class NoSuchUser(MailboxError):
-    """Dovecot does not know the login."""
+MailboxError, NoSuchUser = doveadm.DoveadmError, doveadm.NoSuchUser
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,14 +36,15 @@ class Copy:
 class Doveadm:
     def __init__(self, command: Sequence[str], verdict_header: str) -> None:
         """Raises InputError if there is no such program."""
-        if not (command and shutil.which(command[0])):
+        self._doveadm = doveadm.Doveadm(command)
+        if not self._doveadm.is_installed:
             name = printable("".join(command[:1]))
             raise InputError(f"moving mail needs Dovecot's doveadm, and {name!r} was not found")
-        self._command, self._header = command, f"hdr.{verdict_header.lower()}"
+        self._header = f"hdr.{verdict_header.lower()}"
         self._is_marked_junk: dict[str, bool] = {}  # the same for every user
 
     def folders(self, login: str) -> list[str]:
-        return [row["mailbox"] for row in self._rows(login, "mailbox list")]
+        return [row["mailbox"] for row in self._doveadm.rows("mailbox list", login=login)]
 
     def junk_folder(self, login: str, folders: Sequence[str]) -> str | None:
         """The one that Dovecot marks as Junk, or else one with such a name."""
@@ -77,7 +67,8 @@ class Doveadm:
         """Those received since then. None is marked as read by this."""
         query = "mailbox", folder, "since", str(max(int(since), 0))
         copies = []
-        for row in self._rows(login, "fetch", f"mailbox uid guid flags {self._header}", *query):
+        fields = f"mailbox uid guid flags {self._header}"
+        for row in self._doveadm.rows("fetch", fields, *query, login=login):
             header = row[self._header].partition("\n")[0]  # the topmost
             entry_id = found[1] if (found := _ENTRY_ID.search(header)) else ""
             is_touched = any(x not in _SET_BY_NO_PERSON for x in row["flags"].lower().split())
@@ -92,48 +83,19 @@ class Doveadm:
         for batch in batches(copies, _UIDS_AT_ONCE):
             uids = ",".join(str(copy.uid) for copy in batch)
             query = ["mailbox", source, "uid", uids, *(["unseen"] if only_unread else [])]
-            self._run(login, "move", target, *query)
+            self._doveadm.run("move", target, *query, login=login)
 
     def _create(self, login: str, folder: str) -> str:
-        self._run(login, "mailbox create", "-s", folder)
+        self._doveadm.run("mailbox create", "-s", folder, login=login)
         return str(folder)
 
     def _has_junk_flag(self, login: str, folder: str) -> bool:
         if folder not in self._is_marked_junk:
             try:
-                flags = self._run(
-                    login, "mailbox metadata get", "--", folder, "/private/specialuse"
+                flags = self._doveadm.run(
+                    "mailbox metadata get", "--", folder, "/private/specialuse", login=login
                 )
             except MailboxError:  # a mere parent of other folders
                 return False
             self._is_marked_junk[folder] = Role.JUNK.flag.lower() in flags.lower()
         return self._is_marked_junk[folder]
-
-    def _rows(self, login: str, verb: str, *arguments: str) -> list[dict[str, str]]:
-        try:
-            rows: list[dict[str, str]] = json.loads(self._run(login, verb, *arguments))
-        except ValueError:
-            raise MailboxError(f"doveadm {verb} did not answer in JSON") from None
-        return rows
-
-    def _run(self, login: str, verb: str, *arguments: str) -> str:
-        if not (login.isprintable() and _PLAIN_LOGIN.fullmatch(login)):
-            raise NoSuchUser("that is not the name of one mailbox")
-        command = [*self._command, "-f", "json", *verb.split(), "-u", login, *arguments]
-        try:
-            done = subprocess.run(
-                command,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=_SECONDS,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise MailboxError(f"doveadm {verb}: {error}") from None
-        if done.returncode == os.EX_NOUSER:
-            raise NoSuchUser("Dovecot has no such user")
-        if done.returncode:
-            cause = done.stderr.strip().partition("\n")[0] or f"exit status {done.returncode}"
-            raise MailboxError(f"doveadm {verb} failed: {cause}")
-        return done.stdout

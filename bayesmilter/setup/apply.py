@@ -9,17 +9,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from bayesmilter.doveadm import Doveadm
+from bayesmilter.errors import BayesmilterError
+from bayesmilter.programs import output_or_none, run
 from bayesmilter.setup.daemons import daemon_at, make_account
 from bayesmilter.setup.places import Places
 from bayesmilter.setup.plan import Plan
 from bayesmilter.setup.postconf import FILES
-from bayesmilter.setup.programs import (
-    SetupError,
-    our_command,
-    output_or_none,
-    run,
-    service_environment,
-)
+from bayesmilter.setup.programs import SetupError, our_command, service_environment
 from bayesmilter.setup.proof import prove
 from bayesmilter.setup.record import Record, record_folder
 from bayesmilter.setup.removal import without_us
@@ -57,7 +54,7 @@ def apply(plan: Plan, mail: Sequence[str], say: Say) -> None:
     except BaseException:
         try:
             _put_back(before | record_before, places, was_running)
-        except (SetupError, OSError) as error:
+        except (BayesmilterError, OSError) as error:
             say(f"That failed, and so did going back ({error}). Run `bayesmilter setup --undo`.")
         else:
             say("That failed, so everything is back as it was.")
@@ -122,7 +119,7 @@ def _change_dovecot(files: Files, places: Places) -> None:
             path.with_suffix(".svbin").unlink(missing_ok=True)
     run("doveconf", "-c", places.dovecot_file, "-n")
     if _dovecot_runs(places):
-        run("doveadm", "-c", places.dovecot_file, "reload")
+        Doveadm(config=places.dovecot_file).run("reload")
 
 
 def _compile(script: Path, places: Places) -> None:
@@ -152,4 +149,4 @@ def _postfix_runs(places: Places) -> bool:
 
 
 def _dovecot_runs(places: Places) -> bool:
-    return output_or_none("doveadm", "-c", places.dovecot_file, "service", "status") is not None
+    return Doveadm(config=places.dovecot_file).is_running()

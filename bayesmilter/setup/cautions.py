@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from bayesmilter.programs import find_program
 from bayesmilter.setup.daemons import daemon_at
 from bayesmilter.setup.places import Places
 from bayesmilter.setup.postconf import PostfixConfig
-from bayesmilter.setup.programs import find_program
 from bayesmilter.setup.survey import Site
 from bayesmilter.setup.wishes import Mode
 

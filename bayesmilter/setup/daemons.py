@@ -13,14 +13,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from bayesmilter.config.loading import SYSTEM_FILE
+from bayesmilter.programs import output_or_none, run
 from bayesmilter.setup.places import Places
-from bayesmilter.setup.programs import (
-    SetupError,
-    our_command,
-    output_or_none,
-    run,
-    service_environment,
-)
+from bayesmilter.setup.programs import SetupError, our_command, service_environment
 from bayesmilter.setup.recipes import recipe
 from bayesmilter.setup.site_files import File, Files, make_folder, read_text
 

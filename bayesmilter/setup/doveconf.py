@@ -1,11 +1,12 @@
-"""Dovecot's configuration, read through `doveconf`. Failures are SetupErrors."""
+"""Dovecot's configuration, read through `doveconf`."""
 
 import re
 import tempfile
 from pathlib import Path
 
 from bayesmilter.config.section import Endpoint
-from bayesmilter.setup.programs import SetupError, run
+from bayesmilter.programs import run
+from bayesmilter.setup.programs import SetupError
 from bayesmilter.setup.site_files import write_text
 
 Key = tuple[str, ...]  # the blocks around a setting, then its name

@@ -11,9 +11,10 @@ from itertools import count
 from pathlib import Path
 
 from bayesmilter.config.section import Endpoint
+from bayesmilter.programs import find_program
 from bayesmilter.setup.doveconf import DovecotConfig
 from bayesmilter.setup.places import Places
-from bayesmilter.setup.programs import SetupError, find_program
+from bayesmilter.setup.programs import SetupError
 from bayesmilter.setup.recipes import recipe
 from bayesmilter.setup.sieve import filing_script, moves_script
 from bayesmilter.setup.site_files import File, Files

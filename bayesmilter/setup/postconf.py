@@ -1,4 +1,4 @@
-"""Postfix's configuration, read and edited through `postconf`. Failures are SetupErrors."""
+"""Postfix's configuration, read and edited through `postconf`. Failures are ProgramErrors."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bayesmilter.config.section import Endpoint
-from bayesmilter.setup.programs import output_or_none, run
+from bayesmilter.programs import output_or_none, run
 from bayesmilter.setup.site_files import read_text, write_text
 
 FILES = ("main.cf", "master.cf")

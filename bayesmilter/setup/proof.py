@@ -13,9 +13,11 @@ from email.message import EmailMessage
 from email.utils import formatdate
 
 from bayesmilter.classifier import GTUBE
+from bayesmilter.doveadm import Doveadm
 from bayesmilter.mail.folder_names import levels
+from bayesmilter.programs import output_or_none
 from bayesmilter.setup.plan import Plan
-from bayesmilter.setup.programs import SetupError, output_or_none, run
+from bayesmilter.setup.programs import SetupError
 
 _ARRIVAL_SECONDS = 60
 _PAUSE_SECONDS = 0.5
@@ -76,17 +78,14 @@ def _round_trip(plan: Plan, text: str, past_postfix: bool = False) -> _Arrival:
 
 
 def _take_from_mailbox(plan: Plan, mark: str) -> _Arrival | None:
-    def doveadm(command: str, *arguments: str) -> str:
-        # The date comes first, so that a large mailbox is not read through.
-        query = ["savedsince", "1h", "header", "message-id", mark]
-        user = ["-u", str(plan.test_user)]
-        return run("doveadm", "-c", plan.places.dovecot_file, command, *user, *arguments, *query)
-
-    if not (found := doveadm("fetch", f"mailbox hdr.{plan.settings.headers.verdict}")):
-        return None
-    folder, header = (line.partition(":")[2].strip() for line in found.split("\n")[:2])
-    doveadm("expunge", "mailbox", folder)
-    return _Arrival(folder, header.partition(";")[0])
+    doveadm, login = Doveadm(config=plan.places.dovecot_file), str(plan.test_user)
+    # The date comes first, so that a large mailbox is not read through.
+    query = ["savedsince", "1h", "header", "message-id", mark]
+    header = f"hdr.{plan.settings.headers.verdict.lower()}"
+    for row in doveadm.rows("fetch", f"mailbox {header}", *query, login=login):
+        doveadm.run("expunge", "mailbox", row["mailbox"], *query, login=login)
+        return _Arrival(row["mailbox"], row[header].partition(";")[0])
+    return None
 
 
 def _find_in_queue(plan: Plan, mark: str, since: float) -> tuple[str, str]:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from bayesmilter.config.section import Endpoint
 from bayesmilter.config.users import FILE_TABLES
+from bayesmilter.doveadm import Doveadm, DoveadmError
 from bayesmilter.setup.doveconf import DovecotConfig
 from bayesmilter.setup.postconf import (
     DELIVERY_SETTINGS,
@@ -19,7 +20,7 @@ from bayesmilter.setup.postconf import (
     Service,
     items,
 )
-from bayesmilter.setup.programs import SetupError, output_or_none
+from bayesmilter.setup.programs import SetupError
 
 _DOMAIN = re.compile(r"[\w-]+(\.[\w-]+)+")
 _MOST_TEST_CANDIDATES = 20
@@ -35,8 +36,9 @@ class Site:
     @cached_property
     def logins(self) -> list[str]:
         """Empty if Dovecot cannot list its users."""
-        listed = output_or_none("doveadm", "-c", self.dovecot.file, "user", "*") or ""
-        return [login for login in listed.splitlines() if login != "nobody"]
+        with suppress(DoveadmError):
+            return Doveadm(config=self.dovecot.file).logins()
+        return []
 
     @cached_property
     def domain(self) -> str:

@@ -5,16 +5,15 @@ opened read-only, so no flag changes.
 """
 
 import imaplib
-import shlex
-import shutil
-import subprocess
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from imapclient.response_parser import parse_fetch_response, parse_response
 
+from bayesmilter import doveadm
 from bayesmilter.errors import InputError
 from bayesmilter.mail.folder_names import levels
 from bayesmilter.mail.mailboxes import Skipped
@@ -29,12 +28,10 @@ class Doveadm:
     """Holds one user's session at a time. Close it."""
 
     def __init__(self, config: str | None, most_bytes: int) -> None:
-        program = shutil.which("doveadm")
-        if not program:
+        self._doveadm = doveadm.Doveadm(config=config)
+        if not self._doveadm.is_installed:
             raise InputError("doveadm is not on the PATH; run this on the Dovecot server")
         self.most_bytes = most_bytes
-        self._options = ["-c", config] if config else []
-        self._program = [program, *self._options]
         self._log = tempfile.NamedTemporaryFile(prefix="doveadm-")  # noqa: SIM115
         self._imap: imaplib.IMAP4 | None = None
         self._user = self._selected = ""
@@ -54,8 +51,7 @@ class Doveadm:
     def session(self, user: str, folder: str | None = None) -> imaplib.IMAP4:
         if self._imap is None or user != self._user:
             self._hang_up()
-            command = shlex.join([*self._program, "exec", "imap", *self._options, "-u", user])
-            self._imap = imaplib.IMAP4_stream(f"exec {command} 2>{shlex.quote(self._log.name)}")
+            self._imap = self._doveadm.imap(user, Path(self._log.name))
             self._user, self._selected = user, ""
         if folder and folder != self._selected:
             self._selected = ""
@@ -73,13 +69,12 @@ class Doveadm:
         return "Dovecot: " + next(filter(None, logged), str(error))
 
     def _all_users(self) -> list[str]:
-        done = subprocess.run(
-            [*self._program, "user", "*"], capture_output=True, text=True, errors="replace"
-        )
-        if done.returncode:
-            why = done.stderr.strip().rpartition("\n")[2]
-            raise InputError(f"Dovecot cannot list its users ({why}); name each with --login")
-        return sorted(set(done.stdout.splitlines()) - {"nobody"})  # /etc/passwd lists it as a user
+        try:
+            return self._doveadm.logins()
+        except doveadm.DoveadmError as error:
+            raise InputError(
+                f"Dovecot cannot list its users ({error}); name each with --login"
+            ) from None
 
     def _folders_of(self, user: str) -> list[Folder]:
         imap = self.session(user)
