@@ -21,7 +21,8 @@ _ENTRY_ID = re.compile(r"; id=([0-9a-f]+)")
 _SET_BY_NO_PERSON = ("\\recent", "$hasattachment", "$hasnoattachment")
 
 
-MailboxError, NoSuchUser = doveadm.DoveadmError, doveadm.NoSuchUser
+MailboxError = doveadm.DoveadmError
+NoSuchUser = doveadm.NoSuchUser
 
 
 @dataclass(frozen=True, slots=True)
