@@ -4,12 +4,22 @@ Pasted text is already Unicode, but its headers still name the charsets that it 
 """
 
 import re
+from itertools import pairwise
 
 import webencodings
 
+from bayesmilter.config.limits import Limits
 from bayesmilter.mail.charsets import decode_text
+from bayesmilter.mail.message import parse
 
-_BEFORE_CONTENT_TYPE = re.compile(r"(?im)^(?=content-type[ \t]*:)")
+_FIELDS = re.compile(
+    r"""(?mx) ^
+    (?: From[ ] .*+ (?<=\d) \n )?    # an mbox's separator, so that several messages are refused
+    (?: [!-9;-~]++ [ \t]*+ : .*+ \n? (?: [ \t] .*+ \n? )*+ )++
+    """
+)
+_MAIL_FIELD = re.compile(r"(?im)^(?:from|subject|received|message-id|content-type)[ \t]*:")
+_CONTENT_TYPE = re.compile(r"(?im)^content-type[ \t]*+:[ \t]*+(.*+(?:\n[ \t].*+)*+)")
 _CHARSET = re.compile(
     r"""(?ix)
     content-type (?: . | \n[ \t] ){0,1000}?    # within the field, which may be folded
@@ -20,11 +30,12 @@ _CHARSET = re.compile(
 
 def as_sent(text: str) -> bytes:
     """Each part is put in the charset that it names, or else is relabelled as UTF-8."""
-    parts = _BEFORE_CONTENT_TYPE.split(text)
+    text = text.removeprefix("\ufeff").lstrip().replace("\r\n", "\n")
+    parts = _parts(_from_the_headers_on(text))
     labels = [_CHARSET.match(part) for part in parts]
     first = next((found for found in labels if found), None)
     if not first:
-        return text.encode()
+        return "".join(parts).encode()
     # Raw headers, and so all that names no charset, are read in the first one named.
     shared = [x for x, found in zip(parts, labels, strict=True) if found in (None, first)]
     fits = all(_encoded(part, first["label"]) is not None for part in shared)
@@ -36,6 +47,19 @@ def as_sent(text: str) -> bytes:
             part = f"{part[: found.start('label')]}utf-8{part[found.end('label') :]}"
         pieces.append(part.encode() if encoded is None else encoded)
     return b"".join(pieces)
+
+
+def _from_the_headers_on(text: str) -> str:
+    """Drops what was copied along from above the message, such as a note or a window's title."""
+    headers = (found for found in _FIELDS.finditer(text) if _MAIL_FIELD.search(found[0]))
+    return text[next((found.start() for found in headers), 0) :]
+
+
+def _parts(text: str) -> list[str]:
+    """Splits before each Content-Type that the parser heeds, and not one that a body quotes."""
+    heeded = {part.field(b"content-type") for part in parse(text.encode(), Limits()).entities}
+    starts = [x.start() for x in _CONTENT_TYPE.finditer(text) if x[1].encode() in heeded]
+    return [text[start:end] for start, end in pairwise([0, *starts, len(text)])]
 
 
 def _encoded(text: str, label: str) -> bytes | None:

@@ -1,5 +1,7 @@
 // Calls to the API. The token stays in this tab, and is sent in a header, never a cookie.
 
+import { sentence } from "./format.js";
+
 const KEY = "bayesmilter-token";
 const ADVICE = {
   daemon: "See whether it runs, with `systemctl status bayesmilter`, and that your tunnel or proxy is up.",
@@ -30,10 +32,10 @@ async function call(method, path, query = {}, body = undefined) {
   const response = await fetch(`api/v1/${path}?${given}`, { method, headers, body }).catch(() => {
     throw new Failure("The daemon does not answer.", ADVICE.daemon);
   });
-  if (response.status === 401) throw new SignedOut("That token was not accepted.");
+  if (response.status === 401) throw new SignedOut("That token was not accepted. Copy `admin.token` from the daemon's settings.");
   const answer = await response.json().catch(() => null);
   if (response.ok && answer) return answer;
   if (!answer?.error) throw new Failure(`Something other than the daemon answered (${response.status}).`, ADVICE.daemon);
-  if (response.status === 503) throw new Failure(`The store is away: ${answer.error}`, ADVICE.store);
-  throw new Failure(answer.error);
+  if (response.status === 503) throw new Failure(sentence(`the store is away: ${answer.error}`), ADVICE.store);
+  throw new Failure(sentence(answer.error));
 }

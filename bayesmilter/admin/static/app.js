@@ -13,6 +13,7 @@ import { messageDetails } from "./message.js";
 import { overview } from "./overview.js";
 import { recheckView } from "./recheck.js";
 import { domainView, userView } from "./recipient.js";
+import { refreshPage } from "./regions.js";
 import { reportersView } from "./reporters.js";
 import { rulesView } from "./rules.js";
 import { usersView } from "./users.js";
@@ -59,15 +60,14 @@ function showView() {
 }
 
 function showDetails(id) {
-  const view = main.firstChild;
   let hasChanged = false;
   const actions = { close: () => dialog.close(), changed: () => (hasChanged = true) };
   const content = (viewName() === "held" ? heldReport : messageDetails)(id, actions);
   const dialog = (details = openDialog(".details", content));
   dialog.addEventListener("close", () => {
     if (details === dialog) remember({ open: "" }); // closed by hand, and not by Back or a link
-    // Mail shows the verdicts of the time, and keeps its place.
-    if (hasChanged && view.isConnected && viewName() !== "mail") showView();
+    // Mail shows the verdicts of the time, which no action changes.
+    if (hasChanged && viewName() !== "mail") refreshPage();
   });
 }
 
@@ -80,6 +80,8 @@ function askForToken(problem = "") {
   signOut();
   closeDialogs();
   shownAddress = null;
+  document.title = "Sign in · bayesmilter";
+  document.getElementById("notice").replaceChildren();
   document.body.classList.add("signed-out");
   const token = el("input", { type: "password", autocomplete: "off", required: true, pattern: "[ -~]+" });
   function onsubmit(event) {
@@ -87,7 +89,7 @@ function askForToken(problem = "") {
     signIn(token.value.trim());
     show();
   }
-  const hint = problem ? el("p.refusal", problem) : el("p.note", withCode("It is `admin.token` in the daemon's settings."));
+  const hint = problem ? el("p.refusal", withCode(problem)) : el("p.note", withCode("It is `admin.token` in the daemon's settings."));
   const field = el("label", "Admin token", token);
   main.replaceChildren(el("form.card.sign-in", { onsubmit }, el("h1", "Sign in"), field, hint, el("button.primary", "Sign in")));
   token.focus();
@@ -118,6 +120,9 @@ nav.onclick = (event) => {
   menu.ariaExpanded = "false";
   if (event.target.closest("a")?.hash === location.hash) showView(); // afresh
 };
-document.getElementById("sign-out").onclick = () => askForToken();
+document.getElementById("sign-out").onclick = () => {
+  history.replaceState(null, "", location.pathname); // the address may name a user or a search
+  askForToken();
+};
 document.getElementById("zone").textContent = `Times are in ${ZONE}`;
 show();

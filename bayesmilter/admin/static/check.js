@@ -6,25 +6,35 @@ import { el, empty, note, page, subjectOf } from "./dom.js";
 import { region } from "./regions.js";
 import { clues, describeTeaching, verdictLine } from "./verdicts.js";
 
-export function checkView() {
-  // What was checked. Any edit clears it, so only what is on screen can be taught.
-  let checked = null;
-  const result = region(async () => (checked ? verdictFor(checked, result.reload) : nothingYet()), "section.card.stack");
-  const placeholder = "Paste a message with its headers, or drop an .eml file here.";
-  const text = el("textarea", { ariaLabel: "Message", spellcheck: false, placeholder, oninput: () => check(null) });
-  const user = el("input", { ariaLabel: "For user", placeholder: "For a user (optional)", oninput: () => check(null) });
-  const picker = el("input", { type: "file", hidden: true, onchange: () => checkFile(picker.files[0]) });
+const HINT = "Paste a message with its headers, or drop an .eml file here.";
 
-  function check(message) {
+export function checkView() {
+  let file = null; // the one that was opened, until text is typed
+  let checked = null; // any edit clears it, so only what is on screen can be taught
+  const result = region(async () => (checked ? verdictFor(checked, result.refresh) : nothingYet()), "section.card.stack");
+  const text = el("textarea", { ariaLabel: "Message", spellcheck: false, placeholder: HINT, oninput: () => use(null) });
+  const user = el("input", { ariaLabel: "For user", placeholder: "For a user (optional)", oninput: () => show(null) });
+  const picker = el("input", { type: "file", hidden: true, onchange: () => checkFile(picker.files[0]) });
+  user.onkeydown = (event) => event.key === "Enter" && check();
+
+  function show(message) {
     checked = message && { ...message, user: user.value.trim() };
     return result.reload();
   }
 
+  function use(opened) {
+    file = opened;
+    text.placeholder = file ? `${file.fileName} is open. To check another message, paste or drop it here.` : HINT;
+    return show(file);
+  }
+
+  const check = () => show(file ?? { body: text.value, pasted: true });
+
   // A file goes as its bytes: reading it as text would damage other charsets.
-  async function checkFile(file) {
-    const body = await file.arrayBuffer();
+  async function checkFile(chosen) {
+    const body = await chosen.arrayBuffer();
     picker.value = text.value = "";
-    await check({ body, fileName: file.name });
+    await use({ body, fileName: chosen.name });
   }
 
   const dropping = {
@@ -35,13 +45,12 @@ export function checkView() {
       checkFile(event.dataTransfer.files[0]);
     },
   };
-  const checkText = button(".primary", "Check", () => check({ body: text.value, pasted: true }));
-  const actions = el(".toolbar.filters", user, button("", "Open a file…", () => picker.click()), checkText);
+  const actions = el(".toolbar.filters", user, button("", "Open a file…", () => picker.click()), button(".primary", "Check", check));
   const editor = el("section.card.stack", text, picker, actions);
   return page("Check a message", "Nothing is stored unless you teach it.", null, dropping, el(".pair", editor, result.node));
 }
 
-const nothingYet = () => empty("Nothing checked yet", "Press Check, and the tokens that decide will appear here.");
+const nothingYet = () => empty("Nothing checked yet", "Press Check, and its verdict and the reason will appear here.");
 
 async function verdictFor({ body, pasted, user, fileName }, reload) {
   const verdict = await post("classify", { pasted, user }, body);

@@ -1,20 +1,24 @@
 // Buttons, fields, dialogs and notices.
 
-import { addressWith, params, remember } from "./address.js";
+import { addressOf, addressWith, params, remember } from "./address.js";
 import { el, leadsTo, withCode } from "./dom.js";
 
 const TYPING_PAUSE_MS = 250;
+const USUAL_PERIOD = "30d";
 const PERIODS = { "24h": "Last 24 hours", "7d": "Last 7 days", "30d": "Last 30 days", all: "All time" };
 
-// It cannot be pressed again while its work is under way.
+// While its work is under way, it and the other buttons of its region wait. Unlike `disabled`,
+// aria-disabled lets it keep the focus.
 export function button(selector, text, work) {
   const node = el(`button${selector}`, { type: "button" }, text);
   node.onclick = async () => {
-    node.disabled = true;
+    if (node.ariaDisabled) return;
+    const waiting = node.closest(".region")?.querySelectorAll("button") ?? [node];
+    for (const each of waiting) each.ariaDisabled = "true";
     try {
       await work();
     } finally {
-      node.disabled = false;
+      for (const each of waiting) each.ariaDisabled = null;
     }
   };
   return node;
@@ -50,24 +54,27 @@ export function searchFilter(name, label, placeholder, reload) {
   return node;
 }
 
-export const periodFilter = (reload, usual) => selectFilter("since", "Period", PERIODS, reload, usual);
+export const periodFilter = (reload, usual = USUAL_PERIOD) => selectFilter("since", "Period", PERIODS, reload, usual);
 
-export function period(usual) {
+export function period(usual = USUAL_PERIOD) {
   const since = params().since ?? usual;
   return since === "all" ? "" : since;
 }
 
+// The address of another view, with the period that was chosen in this one.
+export const inSamePeriod = (view, given) => addressOf(view, { ...given, since: params().since });
+
 // A filter that came with a link. Following the chip takes it off.
-export const chip = (text, without) => linkToChanged("a.chip", without, { title: "Remove this filter" }, el("bdi", text));
+export const chip = (text, without) => liveLink(() => addressWith(without), { className: "chip", title: "Remove this filter" }, el("bdi", text));
 
 // A link, and a whole row, that open an item's details over the present view.
-export const opener = (id, content) => linkToChanged("a", { open: id }, content);
+export const opener = (id, content) => liveLink(() => addressWith({ open: id }), content);
 export const opensDetails = ({ id }) => leadsTo(() => addressWith({ open: id }));
 
-// The rest of the address may have changed by the time that the link is used.
-function linkToChanged(selector, changes, ...content) {
-  const node = el(selector, { href: addressWith(changes) }, content);
-  node.onpointerdown = node.onfocus = () => (node.href = addressWith(changes));
+// For an address that depends on the filters, which may have changed by the time that it is used.
+export function liveLink(address, ...content) {
+  const node = el("a", { href: address() }, content);
+  node.onpointerdown = node.onfocus = () => (node.href = address());
   return node;
 }
 

@@ -19,6 +19,7 @@ export const note = (text) => el("p.note", withCode(text));
 export const empty = (title, hint = "") => el(".empty", el("strong", title), el("p", withCode(hint)));
 export const badge = (kind, text = kind) => el(`span.badge.${kind}`, text);
 export const subjectOf = ({ subject }) => el("bdi", subject || "(no subject)");
+export const command = (text) => el("pre.command", text);
 export const warning = (text, ...more) => el(".warning", { role: "alert" }, el("p", withCode(text)), more);
 
 // `heading` is a title, or a title and what stands to its right.
@@ -49,13 +50,15 @@ export function rows(columns, items, rowOptions = () => null) {
     node.dataset.title = title; // a phone shows it in place of the heading
     return node;
   }
-  return items.map((item) => el("tr", rowOptions(item), columns.map((column) => cell(column, item))));
+  return items.map((item) => el("tr", { key: item.id ?? item.name }, rowOptions(item), columns.map((column) => cell(column, item))));
 }
 
 // For a row that leads to `address()` wherever it is clicked.
 export const leadsTo = (address) => ({
   className: "openable",
   onclick(event) {
-    if (!event.target.closest("a, button, select")) location.assign(address());
+    if (event.target.closest("a, button, select, input") || !getSelection().isCollapsed) return;
+    event.currentTarget.querySelector("a")?.focus({ preventScroll: true }); // a dialog gives it back
+    location.assign(address());
   },
 });

@@ -7,6 +7,8 @@ export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 
 export const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
 export const sum = (amounts) => Object.values(amounts).reduce((a, b) => a + b, 0);
 
+export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*[ ,])/, (x) => x.toUpperCase()).replace(/(?<![.?!])$/, ".");
+
 export const inZone = (iso, format, timeZone = ZONE) => new Date(iso).toLocaleString(undefined, { ...format, timeZone });
 export const dateAndTime = (iso) => inZone(iso, { dateStyle: "medium", timeStyle: "long" });
 
@@ -22,6 +24,12 @@ export function ago(iso) {
   return minutes < 48 * 60 ? `${Math.round(minutes / 60)} hours ago` : `${count(Math.round(minutes / 1440))} days ago`;
 }
 
-// One spelling for every letter case, width and kind of space.
-const folded = (text) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ").trim();
-export const mentions = (text, typed = "") => folded(text).includes(folded(typed));
+// One spelling for every letter case and width, without direction marks.
+const folded = (text) => text.normalize("NFKC").toLowerCase().replace(/\p{Cf}/gu, "");
+
+// Every typed word must be there. A domain is stored in Punycode, which URL makes of it.
+export function mentions(text, typed = "") {
+  const inAscii = (word) => word.replace(/[^@]+$/, (domain) => (URL.canParse(`http://${domain}`) ? new URL(`http://${domain}`).hostname : domain));
+  const isThere = (word) => folded(text).includes(word) || (/[^ -~]/.test(word) && folded(text).includes(inAscii(word)));
+  return folded(typed).split(/\s+/).every(isThere);
+}

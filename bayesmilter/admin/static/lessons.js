@@ -6,7 +6,7 @@ import { button, chip, confirmed, notify, searchFilter, selectFilter } from "./c
 import { el, empty, facts, link, page, subjectOf } from "./dom.js";
 import { shortTime } from "./format.js";
 import { EFFECTS, LABELS, ROUTES, effectOf, labelOf } from "./lesson_words.js";
-import { pagedTable } from "./regions.js";
+import { pagedTable, refreshPage } from "./regions.js";
 import { undoSeveral } from "./undo.js";
 
 export function lessonsView() {
@@ -23,18 +23,18 @@ export function lessonsView() {
     selectFilter("route", "Route", { "": "Taught in any way", ...ROUTES }, list.reload),
     reporter && chip(`By ${reporter}`, { reporter: "" }),
   );
-  const undo = button("", "Undo several…", () => undoSeveral(wanted(), list.reload));
+  const undo = button("", "Undo several…", () => undoSeveral(wanted()));
   const key = el("details", el("summary", "What the effects mean"), facts(EFFECTS));
   return page("Lessons", "All that the filter was taught. Any of it can be taken back.", undo, filters, key, el(".card", list.node));
 }
 
 export function lessonsTable(wanted, limit) {
   async function undo(lesson) {
-    const question = `Undo the lesson about “${lesson.subject || "(no subject)"}”?`;
+    const question = ["Undo the lesson about “", subjectOf(lesson), "”?"];
     if (!(await confirmed(question, "A label that it replaced comes back.", "Undo it"))) return;
     await post("undo", { id: lesson.id });
     notify("The lesson is undone.");
-    await list.reload();
+    await refreshPage();
   }
   const columns = [
     ["Time", ".note", (lesson) => shortTime(lesson.time)],
@@ -48,8 +48,7 @@ export function lessonsTable(wanted, limit) {
     Object.values(wanted()).some(Boolean)
       ? empty("No lesson matches")
       : empty("No lessons yet", "Teach it with `bayesmilter train --site PATH`.");
-  const list = pagedTable(columns, (before) => get("lessons", { ...wanted(), before, limit }), whenEmpty);
-  return list;
+  return pagedTable(columns, (before) => get("lessons", { ...wanted(), before, limit }), whenEmpty);
 }
 
 function teacherOf({ reporter, route }) {

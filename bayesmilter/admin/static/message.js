@@ -2,7 +2,7 @@
 
 import { addressOf } from "./address.js";
 import { get, post } from "./api.js";
-import { button, notify, select } from "./controls.js";
+import { button, inSamePeriod, notify, select } from "./controls.js";
 import { badge, el, facts, link, note, subjectOf, table, warning } from "./dom.js";
 import { dateAndTime, plural } from "./format.js";
 import { region } from "./regions.js";
@@ -76,7 +76,7 @@ function ruling({ author_address: sender, deliveries: received }, changed) {
 }
 
 function deliveries({ deliveries: received, login }) {
-  const name = (x) => (login ? el("bdi", x.address) : link(addressOf("user", { name: x.user }), el("bdi", x.address)));
+  const name = (x) => (login ? el("bdi", x.address) : link(inSamePeriod("user", { name: x.user }), el("bdi", x.address)));
   const columns = [
     ["To", ".cut.labelled", name],
     ["Verdict", "", (x) => badge(x.verdict)],

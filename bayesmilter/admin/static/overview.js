@@ -1,16 +1,14 @@
 // Is it working, how well, and is it getting better?
 
-import { addressOf } from "./address.js";
 import { get } from "./api.js";
 import { histogram, mistakesChart, rangeBar } from "./charts.js";
-import { period, periodFilter } from "./controls.js";
+import { inSamePeriod, period, periodFilter } from "./controls.js";
 import { badge, card, el, empty, link, note, page, table, warning, withCode } from "./dom.js";
 import { ago, count, percent, plural, sum } from "./format.js";
 import { region } from "./regions.js";
 import { loadStats, mailTiles, tile, timelineCard } from "./summary.js";
 import { usersTable } from "./users.js";
 
-const USUAL_PERIOD = "7d";
 const WHERE_TO_LOOK = {
   "no-feedback": ["held", "See held reports"],
   "corrections-rising": ["lessons", "See the lessons"],
@@ -21,8 +19,8 @@ const WHERE_TO_LOOK = {
 };
 
 export function overview() {
-  const figures = region(async () => sections(await loadStats(USUAL_PERIOD)), ".stack");
-  return page("Overview", "", periodFilter(figures.reload, USUAL_PERIOD), figures.node);
+  const figures = region(async () => sections(await loadStats()), ".stack");
+  return page("Overview", "", periodFilter(figures.reload), figures.node);
 }
 
 function sections(stats) {
@@ -37,7 +35,7 @@ function sections(stats) {
       card("Its own estimate", estimate(stats.learning.estimate)),
       card("Upkeep", upkeep(stats.learning)),
     ),
-    card(["Who gets the most mistakes", link("#users", "All users")], worstServed().node),
+    card(["Who gets the most mistakes", link(inSamePeriod("users"), "All users")], worstServed().node),
     el(".pair", card("Most spammy tokens", tokens(stats.top_tokens.spam)), card("Most hammy tokens", tokens(stats.top_tokens.ham))),
   ];
 }
@@ -88,10 +86,9 @@ function upkeep({ ordinary_mail: ordinary, upkeep: rounds, tokenizer }) {
 
 function worstServed() {
   return region(async () => {
-    const { items } = await get("stats/groups", { by: "user", since: period(USUAL_PERIOD), limit: 5 });
+    const { items } = await get("stats/groups", { by: "user", since: period(), limit: 5 });
     const failed = items.filter((user) => user.false_positives + user.misses);
-    const addressFor = (name) => addressOf("user", { name });
-    return failed.length ? usersTable("User", failed, addressFor) : note("No mistake was reported in this period.");
+    return failed.length ? usersTable("user", failed) : note("No mistake was reported in this period.");
   });
 }
 

@@ -5,7 +5,7 @@ import { get, post } from "./api.js";
 import { button, notify, searchFilter } from "./controls.js";
 import { el, empty, facts, link, page } from "./dom.js";
 import { ago, count, mentions, plural } from "./format.js";
-import { inPages, pagedTable } from "./regions.js";
+import { inPages, pagedTable, refreshPage } from "./regions.js";
 import { undoSeveral } from "./undo.js";
 
 const STANDINGS = {
@@ -21,8 +21,8 @@ export function reportersView() {
     ["As ham", ".number", (x) => count(x.ham)],
     ["Kept personal", ".number", keptPersonal],
     ["Last report", ".note.desktop", (x) => (x.last_report ? ago(x.last_report) : "never")],
-    ["Standing", ".control", (x) => standingSwitch(x, () => list.reload())],
-    ["", ".act", ({ name }) => button(".small", "Undo…", () => undoSeveral({ reporter: name }, list.reload))],
+    ["Standing", ".control", standingSwitch],
+    ["", ".act", ({ name }) => button(".small", "Undo…", () => undoSeveral({ reporter: name }))],
   ];
   const load = inPages(async () => (await get("reporters")).items.filter((x) => mentions(x.name, params().text)));
   const whenEmpty = () =>
@@ -33,13 +33,13 @@ export function reportersView() {
   return page("Reporters", "A standing also applies to past reports, and can be changed back.", search, key, el(".card", list.node));
 }
 
-export function standingSwitch({ name, standing }, reload) {
+export function standingSwitch({ name, standing }) {
   const choices = Object.entries(STANDINGS).map(([text, title]) => {
     const chosen = text.toLowerCase();
     const node = button("", text, async () => {
       const { messages } = await post("reporters/standing", { reporter: name, standing: chosen });
       notify(`${name} is ${chosen}, also for the ${plural(messages, "message")} reported so far.`);
-      await reload();
+      await refreshPage();
     });
     return Object.assign(node, { title, ariaPressed: String(chosen === standing) });
   });

@@ -5,7 +5,7 @@ import { get, post, remove } from "./api.js";
 import { button, confirmed, notify, searchFilter, select } from "./controls.js";
 import { badge, card, el, empty, link, page, warning } from "./dom.js";
 import { mentions, shortTime } from "./format.js";
-import { inPages, pagedTable } from "./regions.js";
+import { inPages, pagedTable, refreshPage } from "./regions.js";
 
 export const actionBadge = (action, text = action) => badge(action === "allow" ? "good" : "spam", text);
 
@@ -30,7 +30,7 @@ export function rulesOf(owner, isWanted = () => true) {
     if (!(await confirmed("Remove this rule?", `${describeRule(rule)}.`, "Remove it"))) return;
     await remove(`rules/${rule.id}`);
     notify("The rule is removed.");
-    await list.reload();
+    await refreshPage();
   }
   const columns = [
     ["Action", "", (rule) => actionBadge(rule.action)],
@@ -45,10 +45,10 @@ export function rulesOf(owner, isWanted = () => true) {
     return found.items.filter(isWanted).reverse();
   });
   const list = pagedTable(columns.filter(Boolean), load, () => empty(params().text ? "No rule matches" : "No rules"));
-  return { form: ruleForm(owner, list.reload), list, caution };
+  return { form: ruleForm(owner), list, caution };
 }
 
-function ruleForm(owner, reload) {
+function ruleForm(owner) {
   const action = select("Action", { block: "Block", allow: "Allow" });
   const sender = el("input", { ariaLabel: "Sender", placeholder: "Address or @domain", required: true });
   const placeholder = "For a user or @domain; empty for the site";
@@ -58,7 +58,7 @@ function ruleForm(owner, reload) {
     const added = await post("rules", { action: action.value, sender: sender.value, ...ownerQuery(owner ?? typedOwner.value.trim()) });
     notify(`${describeRule(added.rule)}.`);
     sender.value = "";
-    await reload();
+    await refreshPage();
   }
   return el("form.toolbar.filters", { onsubmit }, action, sender, typedOwner, el("button.primary", "Add rule"));
 }

@@ -6,8 +6,8 @@ import { period } from "./controls.js";
 import { card, el, empty } from "./dom.js";
 import { ZONE, count, percent, sum } from "./format.js";
 
-export async function loadStats(usualPeriod, whose = {}) {
-  const query = { ...whose, since: period(usualPeriod) };
+export async function loadStats(whose = {}) {
+  const query = { ...whose, since: period() };
   return get("stats", { ...query, time_zone: ZONE }).catch((error) => {
     const isUnknownZone = error instanceof Failure && error.message.includes("time zone");
     if (isUnknownZone) return get("stats", query); // the charts then say UTC

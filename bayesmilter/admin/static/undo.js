@@ -5,11 +5,11 @@ import { button, notify, openDialog, select } from "./controls.js";
 import { el, empty, note, subjectOf, table } from "./dom.js";
 import { mentions, plural, shortTime } from "./format.js";
 import { LABELS, ROUTES, labelOf } from "./lesson_words.js";
-import { region } from "./regions.js";
+import { refreshPage, region } from "./regions.js";
 
 const MOST_SHOWN = 8;
 
-export async function undoSeveral({ reporter = "", text = "", label = "", route = "" }, whenDone) {
+export async function undoSeveral({ reporter = "", text = "", label = "", route = "" }) {
   const names = (await get("reporters")).items.map((x) => x.name);
   const meant = text ? names.filter((name) => mentions(name, text)) : [];
   const everyone = Object.fromEntries([...names, reporter].filter(Boolean).sort().map((name) => [name, name]));
@@ -27,7 +27,7 @@ export async function undoSeveral({ reporter = "", text = "", label = "", route 
     const { undone } = await post("undo", chosen);
     dialog.close();
     notify(`Undid ${plural(undone, "lesson")}.`);
-    await whenDone();
+    await refreshPage();
   }
 
   const preview = region(() => previewOf(Object.fromEntries(Object.entries(fields).map(([name, x]) => [name, valueOf(x)])), undo), ".stack");
