@@ -9,6 +9,7 @@ from bayesmilter.mail.message import Message
 from bayesmilter.mail.mime import Entity
 from bayesmilter.mail.shown import Kind, shown_parts, text_of
 from bayesmilter.tokenizer.invitations import invitation_text
+from bayesmilter.tokenizer.page.budget import MOST_TAGS, Budget
 from bayesmilter.tokenizer.redirects import targets_in
 
 _SAMPLED_BYTES = 4096  # of an alternative that is not shown
@@ -36,16 +37,22 @@ def view_of(message: Message, limits: Limits) -> View:
     )
     texts = shown.body + shown.attached
     sizes = [0 if kind is Kind.MESSAGE else len(entity.body_view) for entity, kind in texts]
-    for place, most_bytes in enumerate(shares(sizes, limits.scan_bytes)):
-        entity, kind = texts[place]
+    sources = [
+        decode_header(entity.field(b"subject"), message.charset)
+        if kind is Kind.MESSAGE
+        else text_of(entity, kind, most_bytes)
+        for (entity, kind), most_bytes in zip(texts, shares(sizes, limits.scan_bytes), strict=True)
+    ]
+    tags = [x.count("<") * (kind is Kind.HTML) for x, (_, kind) in zip(sources, texts, strict=True)]
+    work = Budget()
+    for place, most_tags in enumerate(shares(tags, MOST_TAGS)):
+        (entity, kind), text = texts[place], sources[place]
         is_attached = place >= len(shown.body)
-        if kind is Kind.MESSAGE:
-            text = decode_header(entity.field(b"subject"), message.charset)
-        else:
+        if kind is not Kind.MESSAGE:
             view.parts.append(entity)
-            text = text_of(entity, kind, most_bytes)
         if kind is Kind.HTML:
-            text = _add_page(view, text, runs_scripts=is_attached or bool(entity.filename))
+            runs_scripts = is_attached or bool(entity.filename)
+            text = _add_page(view, text, most_tags, work, runs_scripts)
         elif kind is Kind.CALENDAR:
             text = invitation_text(text)
         (view.attached if is_attached else view.body).append(text)
@@ -60,10 +67,10 @@ def view_of(message: Message, limits: Limits) -> View:
     return view
 
 
-def _add_page(view: View, source: str, runs_scripts: bool) -> str:
+def _add_page(view: View, source: str, most_tags: int, work: Budget, runs_scripts: bool) -> str:
     from bayesmilter.tokenizer.page.render import render  # its parser is slow to import
 
-    page = render(source)
+    page = render(source, most_tags, work)
     view.links += page.links
     view.addresses += page.addresses
     if runs_scripts:

@@ -37,6 +37,7 @@ def _in_parts(part, count):
     return _nested(1) + (b"\r\n--0\r\n" + part) * count
 
 
+_BASE64 = b"Content-Type: text/html\r\nContent-Transfer-Encoding: base64\r\n\r\n"
 _DEEP = b"<div class=a>" * 500 + b"<p>text" * 20_000
 
 AWKWARD = {
@@ -74,6 +75,25 @@ AWKWARD = {
     "a long style that is repeated": lambda: (
         HTML + b"<p><a href=//%b class=%b style=%b>" % ((b"a" * 80_000,) * 3) + b"<p>x" * 50_000
     ),
+    "paragraphs beyond the parser's depth": lambda: HTML + b"<b>" * 600 + b"<p>x" * 125_000,
+    "just few enough of those": lambda: HTML + b"<b>" * 600 + b"<p>x" * 7399,
+    "those in a frameset": lambda: HTML + b"<frameset>" + b"<div>" * 600 + b"x<br>" * 7390,
+    "those in many pages": lambda: _in_parts(HTML + b"<div>" * 600 + b"<p>x" * 7000, 16),
+    "a few tags that are repeated": lambda: HTML + b"<p>" + b"<b><i><u><s>" * 4 + b"<p>x" * 7900,
+    "those within hidden links": lambda: (
+        HTML + b"<a href=//a.b><object><details><summary>" * 120 + b"<p>x" * 7000 + b"x" * 400_000
+    ),
+    "long styles": lambda: (
+        HTML + _numbered(b"<p style=" + b"margin:0;font:0;" * 4 + b"a:%d>x", 7000)
+    ),
+    "colours in other spaces": lambda: HTML + _numbered(b"<p style='color:lab(%d 1 2)'>x", 7900),
+    "colours by attribute": lambda: HTML + _numbered(b"<p><font color=x%d>x</font>", 2600),
+    "many classes": lambda: _with_sheet(
+        b".a{top:0}", b"<p class='%b'>" % _numbered(b"a%x ", 80_000)
+    ),
+    "empty selectors": lambda: _with_sheet(b"{}" * 250_000),
+    "closing braces": lambda: _with_sheet(b"}" * 500_000),
+    "many media queries": lambda: _with_sheet(b"@media %b{p{top:0}}" % (b"(width:1px)or" * 38_000)),
     "20,000 styles": lambda: HTML + _numbered(b"<p style=color:#%06x>x", 20_000),
     "20,000 colour names": lambda: HTML + _numbered(b"<p style=color:a%d>x", 20_000),
     "20,000 rules": lambda: _with_sheet(_numbered(b"p{font-size:%dpx}", 20_000), _DEEP),
@@ -92,6 +112,16 @@ AWKWARD = {
     "look-alike letters": lambda: b"\r\n" + _filled("a\u0430 \u0434b ".encode()),
     "an endless invitation": lambda: (
         b"Content-Type: text/calendar\r\n\r\nBEGIN:VEVENT" + _filled(b'\r\nURL;a="b\r\n ')
+    ),
+    "16 MB of text": lambda: b"Subject: \xe9\r\n\r\n" + _filled(b"a b\r\n") * 16,
+    "16 MB of base64": lambda: _BASE64 + _filled(b"YSBi" * 19 + b"\r\n") * 16 + b"a b",
+    "16 MB of headers": lambda: _filled(b"a:\r\n") * 16,
+    "16 MB of CRs": lambda: b"Subject: s\r\n" + _filled(b"a\r\r") * 16,
+    "16 MB of near delimiters": lambda: _nested(29) + _filled(b"\r\n--") * 16,
+    "16 MB of tags with no end": lambda: HTML + _filled(b"<a") * 16,
+    "16 MB of encoded messages": lambda: (
+        b"Content-Type: message/rfc822\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\n" * 29
+        + _filled(b"a b\r\n") * 16
     ),
     "8 MB of empty tags": lambda: HTML + _filled(b"<b></b>") * 8,
     "8 MB of blanks": lambda: HTML + _filled("\u200b ".encode()) * 8 + "\U0001f600".encode(),

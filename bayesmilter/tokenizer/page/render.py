@@ -1,23 +1,28 @@
-"""A page's text, links and pictures as its reader sees them. Linear, and never raises.
+"""A page's text, links and pictures as its reader sees them, at a bounded cost. Never raises.
 
 The tree is the one that a browser builds. Scripts do not run, and nothing is fetched.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import turbohtml
-from turbohtml import Doctype, Document, Element, Namespace, Node, Text
+from turbohtml import Doctype, Document, Element, Namespace, Node, Text, TokenType
 
+from bayesmilter.tokenizer.page import budget
+from bayesmilter.tokenizer.page.budget import Budget, TooComplex
 from bayesmilter.tokenizer.page.look import BLANK_PAGE, Look, afresh, styled
-from bayesmilter.tokenizer.page.sheets import Sheets, TooComplex
+from bayesmilter.tokenizer.page.sheets import Sheets
 
 # Their content is not prose, or is only a stand-in for programs that cannot show them.
 _NEVER_SHOWN = frozenset(
     "audio datalist defs desc iframe metadata noembed noframes rp script style symbol template"  # noqa: SIM905
     " title video meter progress".split()
 )
+_NOT_PROSE = ("script", "style", "title")
+_FRAMESET = re.compile(r"<(?i:frameset)(?=[\s/>])")
 _SVG_ONLY = frozenset(("defs", "desc", "metadata", "symbol"))
 _BLOCKS = (
     "address article aside blockquote body br caption center dd details dialog dir div dl dt"
@@ -51,7 +56,7 @@ class Page:
     scripts: list[str] = field(default_factory=list)
     tags: set[str] = field(default_factory=set)
     pictures: int = 0
-    is_too_complex: bool = False  # so its styles were not applied
+    is_too_complex: bool = False  # so it was not read whole, or not with its styles
 
 
 class _OpenLink(NamedTuple):
@@ -60,34 +65,51 @@ class _OpenLink(NamedTuple):
     pictures_before: int
 
 
-def render(source: str) -> Page:
-    document = _parsed(source)
-    elements = document.xpath("count(//*)")
-    assert isinstance(elements, float)
-    # Mending misnested tags repeats them, and can make far more elements than were written.
-    if elements > 100 + len(source) / 3:
-        text = " ".join(document.remove("script,style,template,title").strings)
-        return Page(text, is_too_complex=True)
+def render(source: str, most_tags: int = budget.MOST_TAGS, work: Budget | None = None) -> Page:
+    """The pages of one message share `work`, and each has its share of the tags."""
+    work, kept = work or Budget(), budget.with_few_tags(source, most_tags)
     try:
-        sheets = Sheets(document, int(elements), len(source))
+        work.spend(budget.WORK_OF_A_PAGE)
+        document = _parsed(kept)
+        elements = int(cast(float, document.xpath("count(//*)")))
+        if elements > budget.MOST_ELEMENTS:
+            raise TooComplex
+        work.spend(budget.WORK_OF_AN_ELEMENT * elements)
+        page = _Reader(document, Sheets(document, elements, work), work).read()
     except TooComplex:
-        return _Reader(document, None).read()
-    return _Reader(document, sheets).read()
+        return unstyled(source)
+    page.is_too_complex = kept is not source
+    return page
+
+
+def unstyled(source: str) -> Page:
+    """All of a page's text and links, hidden or not. No tree is built, so this is always cheap."""
+    page, pieces, is_prose = Page(is_too_complex=True), [], True
+    for token in turbohtml.tokenize(source):
+        if token.type is TokenType.TEXT and is_prose:
+            pieces.append(token.data or "")
+        elif tag := token.tag:
+            is_prose = tag not in _NOT_PROSE or token.type is TokenType.END_TAG
+            if tag in _DISPLAYS:
+                pieces.append(" ")
+            if tag in _ADDRESS_ATTRIBUTES and (address := token.attr(_ADDRESS_ATTRIBUTES[tag])):
+                page.addresses.append(address)
+    page.text = "".join(pieces)
+    return page
 
 
 def _parsed(source: str) -> Document:
-    document = turbohtml.parse(source, positions=False, allow_declarative_shadow_roots=False)
-    if document.select_one(":root>frameset"):  # mail programs drop it, and show what it would hide
-        return turbohtml.parse("<body>" + source, allow_declarative_shadow_roots=False)
-    return document
+    source = _FRAMESET.sub("<body", source)  # mail programs drop it, and show what it would hide
+    return turbohtml.parse(source, positions=False, allow_declarative_shadow_roots=False)
 
 
 class _Reader:
-    def __init__(self, document: Document, sheets: Sheets | None) -> None:
+    def __init__(self, document: Document, sheets: Sheets, work: Budget) -> None:
         self._document = document
-        self._blocks = sheets.blocks if sheets else {}
-        self._variables = sheets.variables if sheets else {}
-        self._page = Page(is_too_complex=sheets is None)
+        self._blocks = sheets.blocks
+        self._variables = sheets.variables
+        self._work = work
+        self._page = Page()
         self._seen: list[str] = []
         self._hidden: list[str] = []
         self._body = BLANK_PAGE
@@ -113,6 +135,7 @@ class _Reader:
                         inner = afresh(look, self._body)
                     if blocks := blocks_of(node):
                         if (key := (inner, display, *blocks)) not in known:
+                            self._work.spend(budget.WORK_OF_A_LOOK)
                             known[key] = styled(inner, display, blocks, self._variables)
                         inner, display = known[key]
                     if display == "none" or tag in _NEEDING_CARE:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from turbohtml import Document, Element, SelectorSyntaxError, Text
 
-from bayesmilter.tokenizer.page import css, selectors
+from bayesmilter.tokenizer.page import budget, css, selectors
 from bayesmilter.tokenizer.page.colours import LONGEST_COLOUR, attribute_colour
 from bayesmilter.tokenizer.page.style import Block, Style, block_of
 
@@ -30,27 +30,17 @@ _PICTURE_BEHIND = block_of("background-image:url()")
 _USUAL_DEPTH, _MOST_DEPTH = 40, 512  # the parser nests no deeper, like Chromium
 _DEEPER_THAN_USUAL = ">".join("*" * _USUAL_DEPTH)
 
-# Work is counted in steps of the selector engine, a few nanoseconds each.
-_WORK_PER_CHARACTER = 200  # that a page may take, for each character of its source
-_WORK_OF_A_RULE = 1000
-_WORK_OF_A_MATCH = 200
-_WORK_OF_A_DECLARATION = 20
-_WORK_OF_A_CHARACTER_READ = 10
-
-
-class TooComplex(Exception):
-    """Styling the page would take time out of proportion to its length."""
-
 
 class Sheets:
     """Raises TooComplex. Text that a rule generates is put into the document."""
 
-    def __init__(self, document: Document, elements: int, characters: int) -> None:
+    def __init__(self, document: Document, elements: int, work: budget.Budget) -> None:
         self.blocks: dict[Element, list[Block]] = defaultdict(list)  # the weakest first
         self.variables: Style = {}  # of the whole page, with each animation's last frame as @name
         self._document = document
         self._elements = elements
-        self._work_left = _WORK_PER_CHARACTER * (characters + 200)
+        self._spend = work.spend
+        self._parsed: dict[str, Block] = {}
         self._attribute_lengths: dict[str, int] = {}  # by name, in the whole page
         self._apply_defaults()
         self._apply_attributes()
@@ -59,7 +49,7 @@ class Sheets:
             element.insert(0, Text("\u202e"))
             element.append(Text("\u202c"))
         for element, style in self._values("[style]", "style"):
-            if (block := block_of(style)).declarations:
+            if (block := self._block(style)).declarations:
                 self.blocks[element].append(block)
 
     def _apply_defaults(self) -> None:
@@ -72,7 +62,7 @@ class Sheets:
                 self.blocks[element].append(block)
         for name in _SVG_STYLE_ATTRIBUTES if "svg" in defaults else ():
             for element, value in self._values(f":is(svg,g,text,tspan)[{name}]", name):
-                self.blocks[element].append(block_of(f"{name}:{value}"))
+                self.blocks[element].append(self._block(f"{name}:{value}"))
 
     def _apply_attributes(self) -> None:
         for selector, name, declared in _COLOUR_ATTRIBUTES:
@@ -85,12 +75,12 @@ class Sheets:
         generated: dict[tuple[Element, str], list[tuple[Block, str]]] = defaultdict(list)
         for selector, declarations in self._rules_weakest_first():
             selector, side = selectors.generated_side(selector)
-            block = block_of(declarations)
+            block = self._block(declarations)
             text = css.generated_text(declarations) if side else ""
             matches = self._matches(selector) if block.declarations or text else []
-            work = _WORK_OF_A_DECLARATION * (len(block.declarations) + len(text))
-            self._spend(_WORK_OF_A_CHARACTER_READ * len(declarations))
-            self._spend(len(matches) * (_WORK_OF_A_MATCH + work))
+            work = budget.WORK_OF_A_DECLARATION * (len(block.declarations) + len(text))
+            self._spend(budget.WORK_OF_A_CHARACTER_READ * len(declarations))
+            self._spend(len(matches) * (budget.WORK_OF_A_MATCH + work))
             for element in matches:
                 if side:
                     generated[element, side].append((block, text))
@@ -106,7 +96,10 @@ class Sheets:
 
     def _rules_weakest_first(self) -> list[tuple[str, str]]:
         """Each selector that may match, with its declarations."""
-        rules = [rule for sheet in self._sheets() for rule in css.rules(sheet)]
+        sheets = self._sheets()
+        marks = sum(sheet.count(mark) for sheet in sheets for mark in "{},(")
+        self._spend(budget.WORK_OF_A_RULE // 2 * marks)
+        rules = [rule for sheet in sheets for rule in css.rules(sheet)]
         names = self._names() if rules else set()
         found = []
         for rule in rules:
@@ -117,7 +110,7 @@ class Sheets:
             listed = selectors.selectors_in(rule.selectors)
             possible = [selector for selector in listed if selectors.may_match(selector, names)]
             if possible and (len(listed) == 1 or selectors.is_valid(rule.selectors)):
-                self._spend(_WORK_OF_A_RULE * len(possible))
+                self._spend(budget.WORK_OF_A_RULE * len(possible))
                 for selector in possible:
                     strength = not rule.is_in_layer, selectors.specificity(selector)
                     found.append((strength, selector, rule.declarations))
@@ -142,7 +135,7 @@ class Sheets:
 
     def _matches(self, selector: str) -> list[Element]:
         if len(selector) > selectors.LONGEST_SELECTOR:
-            raise TooComplex
+            raise budget.TooComplex
         for name in selectors.searched_attributes(selector):
             if name not in self._attribute_lengths:
                 lengths = (len(value) for _, value in self._values(f"[{name}]", name))
@@ -163,13 +156,15 @@ class Sheets:
         """Misnested tags are repeated with their attributes, so reading those is work too."""
         for element in self._document.select(selector):
             if value := element.attr(name):
-                self._spend(_WORK_OF_A_CHARACTER_READ * len(value))
+                self._spend(budget.WORK_OF_A_CHARACTER_READ * len(value))
                 yield element, value
 
-    def _spend(self, work: int) -> None:
-        self._work_left -= work
-        if self._work_left < 0:
-            raise TooComplex
+    def _block(self, declarations: str) -> Block:
+        if declarations not in self._parsed:
+            self._spend(budget.WORK_OF_A_CHARACTER_PARSED * len(declarations))
+            self._spend(budget.WORK_OF_A_FUNCTION * declarations.count("("))
+            self._parsed[declarations] = block_of(declarations)
+        return self._parsed[declarations]
 
 
 @functools.lru_cache(maxsize=1024)
