@@ -10,7 +10,6 @@ from itertools import accumulate, takewhile
 
 from bayesmilter.feedback.report import addresses_in
 from bayesmilter.mail.mime import Entity
-from bayesmilter.tokenizer.html import read_html
 
 _FROM = re.compile(  # without spaces, which some programs put between the characters
     r"(?i)from|von|de|da|van|fra|från|frá|od|odesílatel|nadawca|lähettäjä|saatja|feladó|dela"
@@ -68,7 +67,9 @@ def visible_text(part: Entity) -> str:
     text = part.text()[:_MOST_CHARACTERS]
     if part.media_type != "text/html":
         return text
-    return read_html(_LINE_BREAK.sub("\n<", " ".join(text.split()))).text
+    from bayesmilter.tokenizer.page.render import render  # its parser is slow to import
+
+    return render(_LINE_BREAK.sub("\n<", " ".join(text.split()))).text
 
 
 def _lines(text: str) -> list[str]:

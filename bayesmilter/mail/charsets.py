@@ -37,13 +37,6 @@ def decode_text(data: bytes, charset: str) -> str:
     return text.encode(errors="replace").decode() if encoding.name == "utf_7" else text
 
 
-def decode_as_browser(data: bytes, charset: str) -> str:
-    """Labels mean what they mean on the web. Frozen: tokenizer 1 and identities depend on it."""
-    encoding = webencodings.lookup(charset) or webencodings.UTF8
-    text: str = webencodings.decode(data, encoding, errors="replace")[0]
-    return text
-
-
 @functools.lru_cache(maxsize=256)
 def _mail_encoding(label: str) -> webencodings.Encoding:
     if codec := _MAIL_CODECS.get(label.lower()):

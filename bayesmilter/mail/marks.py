@@ -9,8 +9,8 @@ from operator import or_
 from pathlib import Path
 from typing import TypeVar
 
+from bayesmilter.mail.encodings import decode_header
 from bayesmilter.mail.folder_names import Role, role_of_level
-from bayesmilter.mail.mime import decode_header
 
 T = TypeVar("T")
 

@@ -7,7 +7,6 @@ does not grow with depth.
 
 import binascii
 import functools
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,15 +14,13 @@ from dataclasses import field as dataclass_field
 from typing import NamedTuple
 
 from bayesmilter.config.limits import Limits
-from bayesmilter.mail.charsets import Decoder, decode_as_browser, decode_text
+from bayesmilter.mail.charsets import Decoder, decode_text
 from bayesmilter.mail.encodings import (
     MOST_BASE64_RUNS,
     decode_base64_body,
     decode_header,
     parameters_of,
 )
-
-__all__ = ["Entity", "decode_header", "decode_text", "starts_with_header", "walk", "with_lf"]
 
 _NAME = rb"[!-9;-~]++"  # RFC 5322 2.2: printable ASCII but the colon
 _COLON = rb"[ \t]*+:[ \t]*+"
@@ -113,15 +110,12 @@ class Entity:
         return self.decode(self.content(), self.charset)
 
 
-def walk(
-    raw: bytes, limits: Limits, *, into_messages: bool = True, for_reader: bool = False
-) -> Iterator[Entity]:
+def walk(raw: bytes, limits: Limits, *, into_messages: bool = True) -> Iterator[Entity]:
     """Every entity of `raw`, whose line ends must be LF, in reading order: the message first.
 
-    `for_reader` follows what a mail program would show: it knows mail's own charsets, and neither
-    surplus headers nor parts without text use up the limits. Without it the walk is tokenizer 1's.
+    Neither surplus headers nor parts without text use up the limits.
     """
-    return _Walk(raw, limits, into_messages, for_reader).entities()
+    return Walk(raw, limits, into_messages).entities()
 
 
 def starts_with_header(data: bytes) -> bool:
@@ -154,19 +148,19 @@ class _Span(NamedTuple):
     depth: int = 0
 
 
-class _Walk:
+class Walk:
     """One walk, with one budget for the whole message however its parts are nested."""
 
-    def __init__(self, raw: bytes, limits: Limits, into_messages: bool, for_reader: bool) -> None:
+    decode = staticmethod(decode_text)
+
+    def __init__(self, raw: bytes, limits: Limits, into_messages: bool = True) -> None:
         self._pending = [_Span(raw, 0, len(raw), is_message=True)]
         self._limits = limits
         self._into_messages = into_messages
-        self._for_reader = for_reader
-        self._decode = decode_text if for_reader else decode_as_browser
         self._work_left = max(_LEAST_WORK, 2 * limits.scan_bytes, 2048 * limits.parts)
         self._delimiters_left = _MOST_DELIMITERS
         # Each level of parts is searched for its own delimiter.
-        self._searching_left = 8 * limits.read_bytes if for_reader else math.inf
+        self._searching_left = 8 * limits.read_bytes
         self._copying_left = _LEAST_WORK + 2 * len(raw)  # bytes of attached messages to decode
 
     def entities(self) -> Iterator[Entity]:
@@ -180,7 +174,7 @@ class _Walk:
                 self._enter_message(entity, body)
             if span.parent:
                 span.parent.children.append(entity)
-            if not self._for_reader or (entity.media_type[:5] == "text/" and not entity.is_blank):
+            if entity.media_type[:5] == "text/" and not entity.is_blank:
                 parts_left -= 1
             must_stop = not parts_left or min(self._work_left, self._searching_left) <= 0
             entity.is_cut_short = (must_stop and bool(self._pending)) or not self._delimiters_left
@@ -197,14 +191,14 @@ class _Walk:
         fields = self._fields(data, start, head_end)
         content_type = fields[b"content-type"][0] if b"content-type" in fields else b""
         read_type = _cached_type if len(content_type) <= _LONGEST_CACHED_TYPE else _type
-        media_type, parameters = read_type(content_type, self._decode)
+        media_type, parameters = read_type(content_type, self.decode)
         if disposition := fields.get(b"content-disposition"):
-            parameters = parameters_of(disposition[0], self._decode) | parameters
+            parameters = parameters_of(disposition[0], self.decode) | parameters
         if not media_type:
             in_digest = parent and not is_message and parent.media_type.endswith("/digest")
             media_type = "message/rfc822" if in_digest else "text/plain"
         body = memoryview(data)[body_start:body_end]
-        entity = Entity(fields, body, media_type, parameters.copy(), is_message, self._decode)
+        entity = Entity(fields, body, media_type, parameters.copy(), is_message, self.decode)
         return entity, _Span(data, body_start, body_end, True, entity, depth + 1)
 
     def _divide(self, data: bytes, start: int, end: int, is_message: bool) -> tuple[int, int, int]:
@@ -237,11 +231,14 @@ class _Walk:
                 fields[name].append(value[:longest])
             else:
                 fields[name] = [value[:longest]]
-        if self._for_reader and (len(found) > most or read_to < end):
-            for name, pattern in _SHOWING_FIELDS.items():
-                if name not in fields and (late := pattern.search(data, start, end)):
-                    fields[name] = [late[1][:longest]]
+        if len(found) > most or read_to < end:
+            self._add_late_fields(fields, memoryview(data)[start:end])
         return fields
+
+    def _add_late_fields(self, fields: dict[bytes, list[bytes]], header: memoryview) -> None:
+        for name, pattern in _SHOWING_FIELDS.items():
+            if name not in fields and (late := pattern.search(header)):
+                fields[name] = [late[1][: self._limits.header_bytes]]
 
     def _enter_parts(self, entity: Entity, body: _Span) -> None:
         boundary = entity.parameters.get(b"boundary")
@@ -256,7 +253,7 @@ class _Walk:
         data, end = body.data, body.end
         self._searching_left -= end - body.start
         delimiter = b"\n--" + boundary.rstrip()
-        most = self._work_left // _WORK_OF_A_PART if self._for_reader else self._limits.parts
+        most = self._work_left // _WORK_OF_A_PART
         parts: list[tuple[int, int]] = []
         part_start = None
         at = data.find(delimiter, body.start - 1, end)  # the body follows a line end

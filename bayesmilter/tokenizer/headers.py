@@ -1,4 +1,4 @@
-"""Tokens of an allow-list of headers.
+"""Tokens of an allow-list of headers, and of each part's type and name.
 
 Headers that delivery, a mailbox or another filter adds are never read: they differ between the
 scanned and the reported copy, and in an archive they give the label away.
@@ -28,8 +28,6 @@ _PRESENCE_HEADERS = frozenset(
     b" x-originating-ip x-priority auto-submitted".split()
 )
 _ADDRESS = re.compile(rb"(?<![\w.+=-])([\w.+=-]++)@([\w.-]++)")
-_COMMENT_OR_QUOTE = re.compile(rb'\([^()]*+\)|"[^"]*+"')
-_AUTH_RESULT = re.compile(rb";\s*+([a-z-]{2,12})\s*+=\s*+([a-z]{2,12})")
 _MOST_ADDRESSES = 4
 _MOST_WORDS = 12
 _MOST_BYTES = 1000
@@ -37,7 +35,7 @@ _SHAPE = bytes.maketrans(b"0123456789" + bytes(range(97, 123)), b"x" * 36)
 _RUN = re.compile(rb"x+")
 
 
-def header_tokens(entity: Entity, charset: str, fold: Fold = plain) -> list[bytes]:
+def header_tokens(entity: Entity, charset: str, fold: Fold) -> list[bytes]:
     fields = entity.fields
     tokens = [b"has:" + name for name in _PRESENCE_HEADERS.intersection(fields)]
     for name in _READ_HEADERS.intersection(fields):
@@ -50,14 +48,12 @@ def header_tokens(entity: Entity, charset: str, fold: Fold = plain) -> list[byte
     return tokens
 
 
-def authentication_tokens(entity: Entity, authserv_ids: tuple[str, ...]) -> list[bytes]:
-    """RFC 8601 results, from the hosts that the admin trusts and no others."""
-    trusted = {name.lower().encode() for name in authserv_ids}
-    tokens = []
-    for value in entity.fields.get(b"authentication-results", ()) if trusted else ():
-        value = _COMMENT_OR_QUOTE.sub(b" ", value.lower())
-        if trusted.intersection(value.partition(b";")[0].split()[:1]):
-            tokens += [b"auth:%b=%b" % result for result in _AUTH_RESULT.findall(value)]
+def part_tokens(entity: Entity) -> list[bytes]:
+    tokens = [b"type:" + entity.media_type.encode()]
+    if name := entity.filename:
+        tokens += [b"file:" + word for word in words_of(plain(name))[:8]]
+        if "." in name:
+            tokens.append(b"file:." + plain(name.rpartition(".")[2][:10]).lower())
     return tokens
 
 

@@ -2,32 +2,10 @@
 
 import functools
 import re
-from collections.abc import Iterable
 
-from bayesmilter.tokenizer.words import plain
-
-_URL_IN_TEXT = re.compile(rb"""://([^\s<>"')\]?#]{1,500})""")
 _PATH_PIECE = re.compile(rb"[a-z0-9\x80-\xff]+")
 _MOST_PATH_PIECES = 6
 _LONGEST_PIECE = 24
-_LONGEST_FOREIGN_URL = 120
-
-
-def urls_in(plain_text: bytes) -> list[bytes]:
-    """Each without its scheme, query and fragment."""
-    return _URL_IN_TEXT.findall(plain_text)
-
-
-def urls_in_markup(attributes: str, most: int) -> list[bytes]:
-    """Only the URLs are made plain: the markup around them may be most of the message."""
-    return [
-        url if url.isascii() else plain(url[:_LONGEST_FOREIGN_URL].decode(errors="ignore"))
-        for url in urls_in(attributes.encode())[:most]
-    ]
-
-
-def link_tokens(urls: Iterable[bytes]) -> list[bytes]:
-    return list({token for url in set(urls) for token in url_tokens(url)})
 
 
 def url_tokens(url: bytes) -> list[bytes]:

@@ -73,15 +73,18 @@ class Tokens:
         return cls(distinct(keys), texts, keys, distinct(own))
 
     def spell(self, keys: Keys) -> list[str]:
-        """The text of each of `keys`, which must be among this message's."""
+        """The text of each of `keys`, which must be among this message's or its fingerprints."""
         order = self._all_keys.argsort()
-        places = order[self._all_keys.searchsorted(keys, sorter=order)].tolist()
-        texts, count = self._texts, len(self._texts)
-        spelled = (
-            texts[at] if at < count else texts[at - count] + b" " + texts[at - count + 1]
-            for at in places
-        )
-        return [text.decode(errors="replace") for text in spelled]
+        places = order.take(self._all_keys.searchsorted(keys, sorter=order), mode="clip").tolist()
+        return [self._text(key, at) for key, at in zip(keys.tolist(), places, strict=True)]
+
+    def _text(self, key: int, at: int) -> str:
+        if key & FAMILY_MASK == Family.FINGERPRINT:  # the next four bits hold its number
+            return f"copy:{(key >> 4 & 0b1111) + 1}"
+        if at < len(self._texts):
+            return self._texts[at].decode(errors="replace")
+        first = at - len(self._texts)
+        return b" ".join(self._texts[first : first + 2]).decode(errors="replace")
 
 
 def distinct(keys: Keys) -> Keys:

@@ -1,6 +1,7 @@
 """Tokenizer 2: what the reader sees gives the words, and the gap to the source gives signs.
 
-Once released it is frozen, like tokenizer 1. No change before that without cross-validation.
+The key of a given text and the families are frozen. Finding more of a message's text keeps old
+lessons valid, but make no change without measuring it on real mail.
 """
 
 import functools
@@ -11,17 +12,17 @@ from urllib.parse import unquote
 from bayesmilter.config.settings import Settings
 from bayesmilter.mail.authentication import trusted_results
 from bayesmilter.mail.message import Message
-from bayesmilter.tokenizer.headers import header_tokens
+from bayesmilter.tokenizer.headers import header_tokens, part_tokens
 from bayesmilter.tokenizer.links import url_tokens
 from bayesmilter.tokenizer.redirects import hops
 from bayesmilter.tokenizer.signs import sign_tokens
+from bayesmilter.tokenizer.textbook import textbook_tokens
 from bayesmilter.tokenizer.tokens import Family, Prefixed, Tokens
-from bayesmilter.tokenizer.version1 import part_tokens, textbook_tokens
 from bayesmilter.tokenizer.view import View, view_of
 from bayesmilter.tokenizer.words import (
     as_read,
-    distinct_shouted_words,
     punctuation,
+    shouted_words,
     without_blanks,
     words_of,
 )
@@ -55,7 +56,7 @@ def tokenize(message: Message, settings: Settings) -> Tokens:
     targets = [target for target, _ in view.links] + written_links + view.addresses
     links = _tokens_of_each(list(dict.fromkeys(targets))[:most_words])
     text = b"\n".join(texts)
-    shouted = distinct_shouted_words(text)[:most_words]
+    shouted = shouted_words(text)[:most_words]
     early = set(words[:opening_words]) if shouted else set()
     first_words = words[:_FIRST_WORDS] + words[len(subject_words) :][:_FIRST_WORDS]
     in_opening: Prefixed = {

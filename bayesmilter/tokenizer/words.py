@@ -33,7 +33,6 @@ _KEEP_CASE = bytes(c if _WORD_BYTES.match(bytes([c])) else 32 for c in range(256
 _LOWER_CASE = _KEEP_CASE.lower()
 _PUNCTUATION = bytes(c if chr(c) in string.punctuation else 32 for c in range(256))
 _CAPITALS = bytes(c if chr(c) in string.ascii_uppercase else 32 for c in range(256))
-_SHOUTED = re.compile(rb"[A-Z][A-Z][A-Z]+")
 
 
 def plain(text: str) -> bytes:
@@ -71,11 +70,7 @@ def words_of(plain_text: bytes) -> list[bytes]:
 
 
 def shouted_words(plain_text: bytes) -> list[bytes]:
-    return _SHOUTED.findall(plain_text)
-
-
-def distinct_shouted_words(plain_text: bytes) -> list[bytes]:
-    """Those of `shouted_words`, each once, in half the time."""
+    """Each run of three or more capitals, once."""
     return [run for run in dict.fromkeys(plain_text.translate(_CAPITALS).split()) if len(run) > 2]
 
 

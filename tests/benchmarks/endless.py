@@ -9,7 +9,7 @@ from itertools import count
 
 from bayesmilter.classifier import read
 from bayesmilter.config.settings import Settings
-from bayesmilter.tokenizer.html import read_html
+from bayesmilter.tokenizer.version1.html import read_html
 
 _LETTERS = string.ascii_lowercase
 

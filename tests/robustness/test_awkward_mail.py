@@ -1,15 +1,23 @@
-"""Under caps on memory and CPU, which end a runaway. `make bench` measures the times."""
+"""Costs are in CPU time, which the machine's load does not change. Caps end a runaway."""
 
 import resource
 
 import pytest
 
+from tests.robustness import cost
 from tests.support.awkward import AWKWARD, awkward
 from tests.support.mail import without_our_headers
 from tests.support.smtp_client import SmtpClient
 
-# Mending misnested tags may make as many elements as the page has characters.
-MOST_MEGABYTES = 250
+MOST_MEGABYTES = 250  # of a whole worker
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", AWKWARD)
+def test_reading_takes_little_time_and_memory(name):
+    seconds, megabytes = cost.cost_of(awkward(name))
+    assert seconds < 3 * cost.MOST_SECONDS  # room for a slow machine; a fault costs far more
+    assert megabytes < cost.MOST_MEGABYTES
 
 
 @pytest.mark.slow

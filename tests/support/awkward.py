@@ -123,6 +123,18 @@ AWKWARD = {
         b"Content-Type: message/rfc822\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\n" * 29
         + _filled(b"a b\r\n") * 16
     ),
+    "many kinds at once": lambda: (
+        _in_parts(b"a:\r\n" * 1000, 150)
+        + b"\r\n--0\r\n\r\n"
+        + "a\u0430 \u0434b ".encode() * 5000
+        + b"\r\n--0\r\n"
+        + HTML
+        + _numbered(b"<p style='color:lab(%d 1 2)'>x", 2500)
+        + b"<div>" * 600
+        + b"x<br>" * 4800
+        + b"\r\n--0\r\nContent-Type: image/png\r\n"
+        + _filled(b"\r\n--0x") * 15
+    ),
     "8 MB of empty tags": lambda: HTML + _filled(b"<b></b>") * 8,
     "8 MB of blanks": lambda: HTML + _filled("\u200b ".encode()) * 8 + "\U0001f600".encode(),
 }

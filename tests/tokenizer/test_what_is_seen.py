@@ -103,6 +103,13 @@ def test_a_page_too_costly_to_style_is_read_without_its_styles():
     assert {"cheap pills", "sign:too-complex"} <= tokens(HTML + page)
 
 
+def test_a_page_of_too_many_tags_keeps_its_styles_and_its_ends():
+    rows = b"<tr><td>row</td></tr>" * 4000
+    found = tokens(HTML + b"<p hidden>%b</p>%b<table>%b</table>" % (PROSE, PITCH, rows))
+    assert {"cheap pills", "sign:too-complex"} <= found
+    assert "meeting" not in found
+
+
 SIGNS = {
     "none": (HTML + PROSE, set()),
     "a preheader": (HTML + b"<p hidden>our news</p>" + PROSE, {"hidden-words-1+"}),
