@@ -120,6 +120,11 @@ users:
   ## How long outgoing mail lets its replies and recipients in; 0 is off.
   # correspondent_days: 180.0
 
+## Signatures, which are verified only where a proof matters. See docs/users.md.
+dkim:
+  ## The name server that is asked for keys: system, ADDRESS:PORT or off.
+  # resolver: system
+
 ## Learning from users' reports. See docs/feedback.md.
 feedback:
   ## Mail forwarded here is learned as spam.

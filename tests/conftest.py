@@ -1,3 +1,4 @@
+import os
 from contextlib import ExitStack
 from itertools import count
 
@@ -5,12 +6,15 @@ import pytest
 from hypothesis import settings
 
 from bayesmilter.config.settings import merged
+from bayesmilter.proof import keys
 from tests.support.daemon import Daemon, train, trained_database
+from tests.support.name_server import SigningDomains
 from tests.support.next_hop import NextHop
 from tests.support.postgres import Postgres
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+keys.SYSTEM_FILE = os.devnull  # no test asks a name server that it did not start
 
 
 @pytest.fixture(scope="session")
@@ -37,6 +41,12 @@ def database_url(request):
 @pytest.fixture(scope="session")
 def trained_file(tmp_path_factory):
     return trained_database(tmp_path_factory.mktemp("trained")).removeprefix("sqlite:///")
+
+
+@pytest.fixture(scope="session")
+def signers():
+    with SigningDomains() as domains:
+        yield domains
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from bayesmilter.config.admin import Admin
 from bayesmilter.config.daemon import Daemon
+from bayesmilter.config.dkim import Dkim
 from bayesmilter.config.feedback import Feedback
 from bayesmilter.config.limits import Limits
 from bayesmilter.config.listeners import Access, Milter, Relay, Smtp, Spamd
@@ -63,6 +64,7 @@ class Settings(Section):
     policy: Policy = Field(default_factory=Policy)
     headers: Headers = Field(default_factory=Headers)
     users: Users = Field(default_factory=Users)
+    dkim: Dkim = Field(default_factory=Dkim)
     feedback: Feedback = Field(default_factory=Feedback)
     journal: Journal = Field(default_factory=Journal)
     admin: Admin = Field(default_factory=Admin)

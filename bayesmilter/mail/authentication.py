@@ -44,6 +44,7 @@ class Result:
     method: str
     outcome: str
     properties: dict[str, str]
+    is_sound: bool  # nothing suggests that a sender's text was taken for the server's
 
 
 def trusted_results(top: Entity, authserv_ids: Collection[str]) -> list[Result]:
@@ -63,7 +64,8 @@ def trusted_results(top: Entity, authserv_ids: Collection[str]) -> list[Result]:
         authserv_id = _AUTHSERV_ID.fullmatch(first)
         if authserv_id and _unquoted(authserv_id[1]) in trusted:
             settled = {result.method for result in results}
-            found = filter(None, map(_result, clauses))
+            is_sound = _is_sound(value)
+            found = filter(None, (_result(clause, is_sound) for clause in clauses))
             results += [result for result in found if result.method not in settled]
     return results
 
@@ -158,15 +160,27 @@ def _without_comments(text: str) -> Iterator[str]:
             yield " "
 
 
-def _result(clause: str) -> Result | None:
+def _is_sound(value: bytes) -> bool:
+    """rspamd copies the envelope sender into a comment unescaped, and then into a property.
+
+    A sender who closes that comment can write results of his own. The second copy gives him away.
+    """
+    pieces = list(_without_comments(value[:_MOST_BYTES].decode(errors="replace")))
+    has_stray_bracket = any("(" in piece or ")" in piece for piece in pieces)
+    return not (has_stray_bracket or b"\\" in value or value.count(b"(") != value.count(b")"))
+
+
+def _result(clause: str, is_sound: bool) -> Result | None:
     if not (head := _METHOD_AND_OUTCOME.match(clause)):
         return None
     properties: dict[str, str] = {}
     position = head.end()
     while found := _PROPERTY.match(clause, position):
-        properties.setdefault("".join(found[1].split()), _unquoted(found[2]))
+        name = "".join(found[1].split())
+        is_sound = is_sound and name not in properties
+        properties.setdefault(name, _unquoted(found[2]))
         position = found.end()
-    return Result(head[1], head[2], properties)
+    return Result(head[1], head[2], properties, is_sound)
 
 
 def _unquoted(value: str) -> str:

@@ -12,18 +12,18 @@ _MOST_REFERENCES = 20
 
 def message_key(top: Entity) -> int | None:
     """A signed 64-bit hash of the Message-ID, if there is one."""
-    return next(iter(_keys(top.field(b"message-id"))), None)
+    return next(iter(keys_in(top.field(b"message-id"))), None)
 
 
 def answered_key(top: Entity) -> int | None:
     """The key of the message that this one answers directly (RFC 5322 3.6.4)."""
-    keys = _keys(top.field(b"in-reply-to"))[:1] or _keys(top.field(b"references"))[-1:]
+    keys = keys_in(top.field(b"in-reply-to"))[:1] or keys_in(top.field(b"references"))[-1:]
     return keys[0] if keys else None
 
 
 def thread_keys(top: Entity) -> list[int]:
     """The keys of the latest messages before this one in its thread."""
-    return _keys(top.field(b"in-reply-to")) + _keys(top.field(b"references"))
+    return keys_in(top.field(b"in-reply-to")) + keys_in(top.field(b"references"))
 
 
 def signed_hash(data: bytes) -> int:
@@ -31,5 +31,5 @@ def signed_hash(data: bytes) -> int:
     return int.from_bytes(xxhash.xxh3_64_digest(data), "big", signed=True)
 
 
-def _keys(value: bytes) -> list[int]:
+def keys_in(value: bytes) -> list[int]:
     return [signed_hash(found) for found in _MESSAGE_ID.findall(value)[-_MOST_REFERENCES:]]

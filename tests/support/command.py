@@ -9,9 +9,10 @@ COMMAND = [sys.executable, "-m", "bayesmilter"]
 
 
 def environment(extra=None):
-    """Without the settings of whoever runs the tests."""
+    """Without the settings of whoever runs the tests, and with no name server to ask."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("BAYESMILTER_")}
-    return {**inherited, "BAYESMILTER_CONFIG": os.devnull, **(extra or {})}
+    ours = {"BAYESMILTER_CONFIG": os.devnull, "BAYESMILTER_DKIM_RESOLVER": "off"}
+    return {**inherited, **ours, **(extra or {})}
 
 
 def run(*arguments, stdin=b"", env=None, check=True):

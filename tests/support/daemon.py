@@ -59,11 +59,12 @@ class Daemon:
         self.port = int(port) if port.isdigit() else None
 
     def start(self):
+        resolver = self.settings.get("dkim", {}).get("resolver", "off")
         with self._log.open("ab") as log:
             known = log.tell()
             self.process = subprocess.Popen(
                 [*COMMAND, "serve", "--config", str(self.config), *self._flags],
-                env=environment(self._env),
+                env=environment({"BAYESMILTER_DKIM_RESOLVER": resolver, **(self._env or {})}),
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
