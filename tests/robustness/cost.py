@@ -17,10 +17,10 @@ from tests.support.awkward import HTML
 
 MOST_SECONDS, MOST_MEGABYTES = 1, 100
 _SETTINGS = Settings()
-_TAGS = (
-    "a b nobr font p div li dd table tr td caption col select option button form object"  # noqa: SIM905
-    " template svg math text details summary frameset body html h1 ruby rt bdo img br style xml".split()
-)
+_TAGS = """
+    a b nobr font p div li dd table tr td caption col select option button form object template
+    svg math text details summary frameset body html h1 ruby rt bdo img br style xml
+""".split()  # noqa: SIM905
 # In each piece, # stands for a number that differs at each repetition.
 _PIECES = [
     *(form % tag for tag in _TAGS for form in ("<%s>", "</%s>", "<%s class=a a#=1>")),
