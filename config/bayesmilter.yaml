@@ -88,6 +88,9 @@ policy:
   # reject_above: null
   ## Milter only: ask the MTA to hold spam at or above this.
   # quarantine_above: null
+  ## Spam is tagged and not filed, as after `setup --trial`. Another filter's verdicts are noted,
+  ## for `stats` to compare.
+  # trial: false
   ## When mail cannot be scored: pass it on as unsure, or defer with 451.
   # on_failure: pass
 
@@ -158,6 +161,22 @@ feedback:
   # mailboxes: []
   ## The pause between two polls.
   # poll_seconds: 60.0
+
+## The process that moves mail, learns from mailboxes and makes backups. See docs/tend.md.
+tend:
+  ## How to run Dovecot's doveadm, such as doveadm -c FILE.
+  # doveadm: [doveadm]
+  ## The folder for an SQLite store's backups; null is backups/ beside it.
+  # backups: null
+
+## A short daily mail to each user, of the messages in their Junk that may be good.
+digest:
+  ## Needs `bayesmilter tend` and feedback.ham_address.
+  # enabled: false
+  ## When it is sent, by the server's clock.
+  # hour: 7
+  ## A folder of your own wording, made by `bayesmilter digest templates`.
+  # templates: null
 
 ## The record of scanned mail, for `history`, `explain --id` and inline forwards.
 journal:

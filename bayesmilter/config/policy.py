@@ -29,6 +29,11 @@ class Policy(Section):
     quarantine_above: Probability | None = Field(
         None, description="Milter only: ask the MTA to hold spam at or above this."
     )
+    trial: bool = Field(
+        False,
+        description="Spam is tagged and not filed, as after `setup --trial`. Another filter's"
+        " verdicts are noted, for `stats` to compare.",
+    )
     on_failure: Literal["pass", "defer"] = Field(
         "pass", description="When mail cannot be scored: pass it on as unsure, or defer with 451."
     )

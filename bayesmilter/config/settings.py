@@ -14,6 +14,7 @@ from bayesmilter.config.policy import Headers, Policy
 from bayesmilter.config.scoring import Scoring, Tokenizer, Training
 from bayesmilter.config.section import Section
 from bayesmilter.config.storage import Expiry, Journal
+from bayesmilter.config.tending import Digest, Tend
 from bayesmilter.config.users import Users
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -66,6 +67,8 @@ class Settings(Section):
     users: Users = Field(default_factory=Users)
     dkim: Dkim = Field(default_factory=Dkim)
     feedback: Feedback = Field(default_factory=Feedback)
+    tend: Tend = Field(default_factory=Tend)
+    digest: Digest = Field(default_factory=Digest)
     journal: Journal = Field(default_factory=Journal)
     admin: Admin = Field(default_factory=Admin)
     tokenizer: Tokenizer = Field(default_factory=Tokenizer)

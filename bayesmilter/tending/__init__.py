@@ -1,0 +1,1 @@
+"""`bayesmilter tend`: the one process with rights to mailboxes."""
