@@ -1,18 +1,18 @@
 """Dovecot's `doveadm`: the one place that runs it. Every failure is a DoveadmError.
 
-No text of a message is ever given to it.
+No text of a message is ever among its arguments.
 """
 
 import imaplib
 import json
 import os
 import re
-import shlex
+import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
 from bayesmilter.errors import BayesmilterError
-from bayesmilter.programs import ProgramError, find_program, run, valid_text
+from bayesmilter.programs import ProgramError, find_program, real_account, run
 
 # A stranger chooses the recipient. To doveadm * and ? mean many users, and / may lead elsewhere.
 _PLAIN_LOGIN = re.compile(r"[^\s*?/\\.-][^\s*?/\\]*")
@@ -50,9 +50,9 @@ class Doveadm:
         listed = set(self.run("user", "*").splitlines())
         return sorted(listed - {"nobody"})  # /etc/passwd lists it as a user
 
-    def run(self, verb: str, *arguments: str, login: str | None = None) -> str:
+    def run(self, verb: str, *arguments: str, login: str | None = None, stdin: bytes = b"") -> str:
         """Runs a verb such as "mailbox create", on that user's mail if `login` is given."""
-        return self._run([], verb, arguments, login)
+        return self._run([], verb, arguments, login, stdin)
 
     def rows(self, verb: str, *arguments: str, login: str) -> list[dict[str, str]]:
         """As `run`, for verbs that answer with a table."""
@@ -71,19 +71,44 @@ class Doveadm:
         """
         name, *words = self._command
         program = [find_program(name) or name, *words, *self._options]
-        command = shlex.join([*program, "exec", "imap", *self._options, "-u", login])
-        return imaplib.IMAP4_stream(f"exec {command} 2>{shlex.quote(str(log))}")
+        return _PipedImap([*program, "exec", "imap", *self._options, "-u", login], log)
 
     def _run(
-        self, options: Sequence[str], verb: str, arguments: Sequence[str], login: str | None
+        self,
+        options: Sequence[str],
+        verb: str,
+        arguments: Sequence[str],
+        login: str | None,
+        stdin: bytes = b"",
     ) -> str:
         if login is not None and not (login.isprintable() and _PLAIN_LOGIN.fullmatch(login)):
             raise NoSuchUser("that is not the name of one mailbox")
         user = ["-u", login] if login else []
         words = [*self._command, *self._options, *options, *verb.split(), *user, *arguments]
         try:
-            return valid_text(run(*words, called=f"doveadm {verb}"))
+            output = run(*words, called=f"doveadm {verb}", stdin=stdin)
         except ProgramError as error:
             if login and error.status == os.EX_NOUSER:
                 raise NoSuchUser(f"Dovecot has no user {login}") from None
             raise DoveadmError(str(error)) from None
+        return output.encode(errors="surrogateescape").decode(errors="replace")  # fit for a store
+
+
+class _PipedImap(imaplib.IMAP4_stream):
+    """Starts the program itself, where imaplib would start a shell."""
+
+    def __init__(self, words: Sequence[str], log: Path) -> None:
+        self._words, self._log_path = words, log
+        super().__init__("")
+
+    def open(
+        self, host: str | None = None, port: int | None = None, timeout: object = None
+    ) -> None:
+        pipe = subprocess.PIPE
+        with self._log_path.open("wb") as log:
+            self.process = subprocess.Popen(
+                self._words, stdin=pipe, stdout=pipe, stderr=log, **real_account()
+            )
+        assert self.process.stdin
+        assert self.process.stdout
+        self.writefile, self.readfile = self.process.stdin, self.process.stdout

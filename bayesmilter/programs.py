@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
+from typing import Any
 
 from bayesmilter.errors import BayesmilterError
 
@@ -24,29 +25,33 @@ def find_program(name: str) -> str | None:
     return shutil.which(name, path=os.pathsep.join(folders))
 
 
-def run(name: str, *arguments: str | Path, called: str = "") -> str:
+def run(name: str, *arguments: str | Path, called: str = "", stdin: bytes = b"") -> str:
     """Returns the output. An error gives the program's last words, under the name `called`."""
     called = called or name
     if not (program := find_program(name)):
         raise ProgramError(f"{name} is not installed")
     try:
-        done = subprocess.run(
+        done: subprocess.CompletedProcess[bytes] = subprocess.run(
             [program, *arguments],
-            stdin=subprocess.DEVNULL,
+            input=stdin,
             capture_output=True,
-            encoding="utf-8",
-            errors="surrogateescape",
             timeout=_SECONDS,
+            **real_account(),
         )
     except subprocess.TimeoutExpired:
         raise ProgramError(f"{called} did not finish in {_SECONDS} seconds") from None
     except OSError as error:
         raise ProgramError(f"{called} cannot be run: {error.strerror}") from None
     if done.returncode:
-        last_words = " ".join(valid_text(done.stderr).strip().splitlines()[-3:])
+        last_words = " ".join(done.stderr.decode(errors="replace").strip().splitlines()[-3:])
         cause = last_words or f"exit status {done.returncode}"
         raise ProgramError(f"{called} failed: {cause}", done.returncode)
-    return done.stdout
+    return done.stdout.decode(errors="surrogateescape")
+
+
+def real_account() -> dict[str, Any]:
+    """Returns Popen's arguments that undo a lent identity: `tend` is root only for doveadm."""
+    return {} if os.geteuid() == os.getuid() else {"user": os.getuid(), "group": os.getgid()}
 
 
 def output_or_none(name: str, *arguments: str | Path) -> str | None:
@@ -55,8 +60,3 @@ def output_or_none(name: str, *arguments: str | Path) -> str | None:
         return run(name, *arguments)
     except ProgramError:
         return None
-
-
-def valid_text(output: str) -> str:
-    """Replaces the bytes that are not UTF-8, which `run` keeps and a store would refuse."""
-    return output.encode(errors="surrogateescape").decode(errors="replace")
