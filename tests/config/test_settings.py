@@ -59,7 +59,7 @@ def test_a_key_overrides_its_preset(load):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_as_editors_save_it(load, encoding):
-    text = "# café\r\nadmin:\r\n  token: 0123\r\nsmtp:\r\n  listen: off\r\nmilter:\r\n"
+    text = "# café\xa0!\r\nadmin:\r\n  token: 0123\r\nsmtp:\r\n  listen: off\r\nmilter:\r\n"
     settings = load(text.encode(encoding))
     assert (settings.admin.token.get_secret_value(), settings.smtp.listen) == ("0123", None)
 
@@ -79,7 +79,11 @@ def test_a_file_as_editors_save_it(load, encoding):
         ("headers:\n  verdict: 'X: y'", "headers.verdict"),
         ('policy:\n  subject_tag: "a\\nBcc: b"', "policy.subject_tag"),
         ("policy:\n  subject_tag: indésirable", "printable ASCII characters"),
-        ("database:\xa0a\nsmtp:\n  listen: 25", "no-break spaces"),
+        ("database:\xa0a\nsmtp:\n  listen: 25", "line 1: no-break space"),
+        ("# a\xa0comment\nsmtp:\n  listen:\xa0off", "line 3: no-break space (U+00A0)"),
+        ("smtp:\n\u2003listen: off", "line 2: em space"),
+        ("admin:\n  token: \u201cabc\u201d", "line 2: left double quotation mark"),
+        ("admin:\n  token: abc\u200b", "zero width space"),
         ("just text", "key: value"),
         (b"# caf\xe9", "UTF-8"),
     ],
