@@ -3,6 +3,7 @@ FROM python:3.13-slim AS build
 COPY pyproject.toml README.md LICENSE /source/
 COPY bayesmilter /source/bayesmilter
 COPY migrations /source/migrations
+COPY deploy /source/deploy
 RUN python -m venv /opt/bayesmilter && /opt/bayesmilter/bin/pip install --no-cache-dir '/source[postgres]'
 
 FROM python:3.13-slim

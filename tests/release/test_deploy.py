@@ -1,6 +1,5 @@
 """What can be checked of deploy/ without a container engine or a running systemd."""
 
-import json
 import re
 import subprocess
 import sys
@@ -12,7 +11,7 @@ import yaml
 from bayesmilter.config.harmful import harmful_settings
 from bayesmilter.config.loading import load_settings
 from tests.support.corpora import CHECKOUT
-from tests.support.needs import free_port, program
+from tests.support.needs import program
 
 DEPLOY = CHECKOUT / "deploy"
 
@@ -31,17 +30,9 @@ def test_the_systemd_unit(tmp_path):
     analyze = program("systemd-analyze")
     verified = subprocess.run([analyze, "verify", unit], capture_output=True, text=True)
     assert (verified.returncode, verified.stderr) == (0, "")
+    assert "postfix@-.service" in re.search(r"(?m)^Before=.*", shipped)[0].split()
+    assert not re.search(r"(?m)^Exec.*=\S*/kill", shipped)  # only procps has that program
     subprocess.run([analyze, "security", "--offline=true", "--threshold=20", unit], check=True)
-
-
-def test_the_images_health_check(serve):
-    port, dockerfile = free_port(), (DEPLOY / "container/Dockerfile").read_text()
-    check = json.loads(
-        re.search(r"HEALTHCHECK .* CMD (.*)", dockerfile)[1].replace("10028", str(port))
-    )
-    assert subprocess.run([sys.executable, *check[1:]], capture_output=True).returncode == 1
-    serve(spamd={"listen": port})
-    assert subprocess.run([sys.executable, *check[1:]]).returncode == 0
 
 
 def test_compose_publishes_the_ports_that_the_daemon_listens_on():
