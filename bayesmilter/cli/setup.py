@@ -17,15 +17,14 @@ from bayesmilter.cli.options import named_config, settings_options
 from bayesmilter.cli.site_options import site_options
 from bayesmilter.config.loading import SYSTEM_FILE
 from bayesmilter.programs import find_program
+from bayesmilter.setup import SetupError
 from bayesmilter.setup import apply as applying
 from bayesmilter.setup.doveconf import DovecotConfig
-from bayesmilter.setup.places import DEFAULT_ACCOUNT, Places
 from bayesmilter.setup.plan import Plan, make_plan
 from bayesmilter.setup.postconf import PostfixConfig
-from bayesmilter.setup.programs import SetupError
 from bayesmilter.setup.record import Record
 from bayesmilter.setup.site_files import changed, read_text
-from bayesmilter.setup.wishes import Mode, Wishes
+from bayesmilter.setup.wishes import DEFAULT_ACCOUNT, Mode, Places, Wishes
 from bayesmilter.text import printable
 
 _MODES = {
@@ -34,7 +33,8 @@ _MODES = {
     "milter": "Mail is tagged as it arrives, with one verdict for all its recipients. While the"
     " daemon is down, mail passes untagged.",
 }
-_SHOWN_BY_NAME = ("junk.sieve", "moves.sieve", "bayesmilter.service")  # long, and all our own
+# These are long, and all our own.
+_SHOWN_BY_NAME = (".sieve", ".service", "-last-protocol")
 
 
 def _matching(pattern: str, expected: str) -> Callable[[str], str]:
@@ -222,7 +222,7 @@ def _show(plan: Plan) -> None:
 
 def _show_change(path: Path, text: str | None) -> None:
     present = read_text(path)
-    if text is None or (present is None and path.name in _SHOWN_BY_NAME):
+    if text is None or (present is None and path.name.endswith(_SHOWN_BY_NAME)):
         click.secho(f"{'Remove' if text is None else 'Add'} {path}\n", bold=True)
         return
     click.secho(f"{'Add' if present is None else 'Change'} {path}", bold=True)

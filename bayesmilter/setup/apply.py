@@ -12,15 +12,15 @@ from pathlib import Path
 from bayesmilter.doveadm import Doveadm
 from bayesmilter.errors import BayesmilterError
 from bayesmilter.programs import output_or_none, run
-from bayesmilter.setup.daemons import daemon_at, make_account
-from bayesmilter.setup.places import Places
+from bayesmilter.setup import SetupError
+from bayesmilter.setup.daemons import daemon_at, make_account, our_command, service_environment
 from bayesmilter.setup.plan import Plan
 from bayesmilter.setup.postconf import FILES
-from bayesmilter.setup.programs import SetupError, our_command, service_environment
-from bayesmilter.setup.proof import prove
 from bayesmilter.setup.record import Record, record_folder
 from bayesmilter.setup.removal import without_us
+from bayesmilter.setup.round_trip import prove
 from bayesmilter.setup.site_files import Files, as_files, as_they_are, changed, put
+from bayesmilter.setup.wishes import Places
 
 Say = Callable[[str], None]
 
@@ -33,15 +33,18 @@ def apply(plan: Plan, mail: Sequence[str], say: Say) -> None:
     before, record_before = as_they_are(plan.files), as_they_are(plan.record_files)
     was_running = daemon.is_running()
     ours, dovecot, postfix = _by_server(changed(plan.files), places)
+    # The record also changes with the admin's own edits of the settings, and with an upgrade.
+    is_outdated = bool(ours or changed(plan.record_files))
     try:
         put(plan.record_files)  # first, so that --undo works even after a power cut
         say(f"Backups are in {record_folder(places.settings_file)}.")
         make_account(places)
         put(ours)
+        if is_outdated or not was_running:
+            daemon.restart()  # before the long training, so that a fault shows at once
         if mail:
             _train(places, mail, say)
-        if ours or not was_running:
-            daemon.restart()
+            daemon.restart()  # the test messages must meet what it has learned
         say("The daemon is running.")
         if dovecot:
             _change_dovecot(dovecot, places)
@@ -62,7 +65,7 @@ def apply(plan: Plan, mail: Sequence[str], say: Say) -> None:
 
 
 def undo(record: Record) -> None:
-    """The store and the account stay."""
+    """Takes out all that setup did. The store and the account stay."""
     files = as_files(without_us(record.places, record))
     _put_back(files | dict.fromkeys(record.paths()), record.places, record.daemon_was_enabled)
 
@@ -77,7 +80,7 @@ def _put_back(files: Files, places: Places, keeps_running: bool) -> None:
     if not keeps_running:
         daemon.stop()
     put(ours)
-    if keeps_running and ours:
+    if keeps_running and (ours or not daemon.is_running()):
         daemon.restart()
     elif places.uses_systemd:
         run("systemctl", "daemon-reload")
@@ -90,7 +93,7 @@ def _put_back(files: Files, places: Places, keeps_running: bool) -> None:
 
 
 def _by_server(files: Files, places: Places) -> tuple[Files, Files, Files]:
-    """Ours, Dovecot's and Postfix's."""
+    """Sorts the files into ours, Dovecot's and Postfix's."""
     ours: Files = {}
     dovecot: Files = {}
     postfix: Files = {}

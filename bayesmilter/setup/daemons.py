@@ -7,6 +7,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -14,16 +15,28 @@ from pathlib import Path
 
 from bayesmilter.config.loading import SYSTEM_FILE
 from bayesmilter.programs import output_or_none, run
-from bayesmilter.setup.places import Places
-from bayesmilter.setup.programs import SetupError, our_command, service_environment
-from bayesmilter.setup.recipes import recipe
-from bayesmilter.setup.site_files import File, Files, make_folder, read_text
+from bayesmilter.setup import SetupError
+from bayesmilter.setup.site_files import File, Files, make_folder, read_text, recipe
+from bayesmilter.setup.wishes import Places
 
 _UNIT = "bayesmilter.service"
 _OWN_UNIT = Path("/etc/systemd/system", _UNIT)
 _PACKAGED_UNITS = (Path("/lib/systemd/system", _UNIT), Path("/usr/lib/systemd/system", _UNIT))
 _HIDDEN_FROM_THE_UNIT = ("/home", "/root", "/tmp", "/var/tmp")
 _START_SECONDS, _STOP_SECONDS, _PAUSE_SECONDS = 120, 45, 0.05
+
+
+def our_command() -> list[str]:
+    """Returns the words that start this installation of bayesmilter."""
+    script = Path(sys.argv[0]).absolute()
+    if script.name == "bayesmilter" and script.is_file():
+        return [str(script)]
+    return [sys.executable, "-P", "-m", "bayesmilter"]
+
+
+def service_environment() -> dict[str, str]:
+    """Leaves out our variables: the settings file alone must do, as it must after a reboot."""
+    return {k: v for k, v in os.environ.items() if not k.startswith("BAYESMILTER_")}
 
 
 def primary_group(user: str) -> str:
@@ -35,7 +48,7 @@ def primary_group(user: str) -> str:
 
 
 def make_account(places: Places) -> None:
-    """With the store's folder. Whatever exists already is kept."""
+    """Also makes the store's folder. Whatever exists already is kept."""
     if not output_or_none("getent", "group", places.group):
         run("groupadd", "--system", places.group)
     if not output_or_none("getent", "passwd", places.user):
@@ -51,6 +64,41 @@ def _make_own_folder(folder: Path, user: str, mode: int) -> None:
         make_folder(folder)
         shutil.chown(folder, user, primary_group(user))
         folder.chmod(mode)
+
+
+def out_of_reach(places: Places) -> Iterator[str]:
+    """Says what to do if the daemon's user could not start this installation."""
+    needed = {
+        "the program": Path(our_command()[0]),
+        "the Python of its environment": Path(sys.executable),
+        "that Python's library": Path(os.__file__),
+        "its code": Path(__file__),
+    }
+    for what, path in needed.items():
+        for form in dict.fromkeys((path, path.resolve())):
+            if barrier := _barrier(form, places):
+                yield (
+                    f"the daemon cannot use {what} ({form}), as {barrier}; install bayesmilter"
+                    " in /opt/bayesmilter, with the system's Python and a umask of 022"
+                )
+                return
+
+
+def _barrier(path: Path, places: Places) -> str | None:
+    for folder in _HIDDEN_FROM_THE_UNIT if places.uses_systemd else ():
+        if path.is_relative_to(folder):
+            return f"its systemd unit hides {folder}"
+    if os.geteuid() != 0:  # only root can try it as another user
+        return None
+    exists = output_or_none("getent", "passwd", places.user)
+    account = pwd.getpwnam(places.user if exists else "nobody")
+    groups = os.getgrouplist(account.pw_name, account.pw_gid)
+    for step in (*reversed(path.parents), path):
+        test = ["test", "-r" if step == path else "-x", str(step)]
+        tried = subprocess.run(test, user=account.pw_uid, group=account.pw_gid, extra_groups=groups)
+        if tried.returncode:
+            return f"{step} is closed to the user {places.user}"
+    return None
 
 
 class SystemdDaemon:
@@ -71,11 +119,6 @@ class SystemdDaemon:
         }
         shipped = recipe(f"systemd/{_UNIT}", values)
         return {_OWN_UNIT: File("# Made by `bayesmilter setup`.\n" + shipped.split("\n\n", 1)[1])}
-
-    def obstacles(self) -> Iterator[str]:
-        program = Path(our_command()[0])
-        if any(map(program.parent.resolve().is_relative_to, _HIDDEN_FROM_THE_UNIT)):
-            yield f"a service cannot run {program}: install bayesmilter in /opt/bayesmilter"
 
     def is_enabled(self) -> bool:
         return output_or_none("systemctl", "is-enabled", _UNIT) is not None
@@ -98,7 +141,7 @@ class SystemdDaemon:
 
 
 class PlainDaemon:
-    """A detached process, with a log beside the store."""
+    """Runs it as a detached process, with a log file."""
 
     def __init__(self, places: Places) -> None:
         self._places = places
@@ -107,9 +150,6 @@ class PlainDaemon:
 
     def files(self, originals: Mapping[Path, str | None]) -> Files:
         return {}
-
-    def obstacles(self) -> Iterator[str]:
-        return iter(())
 
     def is_enabled(self) -> bool:
         return False
@@ -158,7 +198,7 @@ class PlainDaemon:
         self._pid_file.unlink(missing_ok=True)
 
     def _pid(self) -> int | None:
-        """None unless that process is still our daemon: numbers are used again."""
+        """Returns None unless that process is still our daemon: numbers are used again."""
         with suppress(OSError, ValueError):
             pid = int(self._pid_file.read_text())
             words = Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")

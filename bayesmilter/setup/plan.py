@@ -1,29 +1,31 @@
 """Choosing a mode for a site, and working out every file as it should then be. Writes nothing."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
+from bayesmilter import __version__
 from bayesmilter.config.loading import load_settings
 from bayesmilter.config.section import Endpoint
 from bayesmilter.config.settings import Settings
 from bayesmilter.daemon.checks import check_settings
 from bayesmilter.people.rules import authentication_warning
-from bayesmilter.setup.cautions import cautions, obstacles
-from bayesmilter.setup.daemons import daemon_at, primary_group
+from bayesmilter.programs import find_program
+from bayesmilter.setup import SetupError
+from bayesmilter.setup.daemons import daemon_at, out_of_reach, primary_group
 from bayesmilter.setup.doveconf import DovecotConfig
-from bayesmilter.setup.dovecot_changes import LMTP_SOCKET, DovecotRecipe, with_include
-from bayesmilter.setup.places import Places
+from bayesmilter.setup.dovecot_changes import LMTP_SOCKET, POP3_TAG, DovecotRecipe, with_include
 from bayesmilter.setup.postconf import FILES, Draft, PostfixConfig, draft_of
 from bayesmilter.setup.postfix_changes import PostfixEditor
-from bayesmilter.setup.programs import SetupError
 from bayesmilter.setup.record import Record, fingerprint
 from bayesmilter.setup.removal import without_us
 from bayesmilter.setup.settings_changes import SettingsEditor, settings_in
 from bayesmilter.setup.site_files import File, Files, as_files, read_text
 from bayesmilter.setup.survey import Site
-from bayesmilter.setup.wishes import Mode, Wishes
+from bayesmilter.setup.wishes import Mode, Places, Wishes
 
 _MILTER_PORT_OFFSET = 2  # 10027, as in the recipes
+_PACKAGES = {"sievec": "dovecot-sieve", "spamc": "spamc"}
 
 
 @dataclass
@@ -37,9 +39,9 @@ class Plan:
     test_user: str | None
     test_address: str | None
     files_spam: bool
-    has_other_filters: bool
-    notes: list[str] = field(default_factory=list)  # what is left alone, or worth knowing
-    obstacles: list[str] = field(default_factory=list)  # to be mended before it can be applied
+    has_spam_filters: bool
+    notes: list[str]  # what is left alone, or worth knowing
+    obstacles: list[str]  # to be mended before it can be applied
 
 
 def make_plan(places: Places, wishes: Wishes, earlier: Record | None) -> Plan:
@@ -83,8 +85,10 @@ class _Planner:
         check_settings(settings)
         if warning := authentication_warning(settings):
             self._notes.append(warning)
-        filing = [] if self._wishes.is_trial else site.delivery_protocols
-        files = self._files(settings, mode, filing)
+        is_filed = site.dovecot.serves("imap") and not self._wishes.is_trial
+        filing = site.delivery_protocols if is_filed else []
+        dovecot = DovecotRecipe(site.dovecot, self._places, filing, settings)
+        files = self._files(dovecot)
         test_user = self._wishes.test_user or site.test_user()
         return Plan(
             places=self._places,
@@ -96,9 +100,9 @@ class _Planner:
             test_user=test_user,
             test_address=test_user and site.address_of(test_user),
             files_spam=bool(filing),
-            has_other_filters=bool(site.other_filters),
-            notes=[*self._notes, *cautions(site, self._draft, self._places, mode, filing)],
-            obstacles=list(obstacles(self._places, test_user)),
+            has_spam_filters=bool(site.spam_filters),
+            notes=[*self._notes, *self._postfix_notes(mode), *self._filing_notes(dovecot)],
+            obstacles=list(self._obstacles(test_user)),
         )
 
     def _refuse_work_done_by_hand(self) -> None:
@@ -144,7 +148,7 @@ class _Planner:
             settings.set("milter.score_incoming", mode != "personal")
 
     def _listener(self, key: str, offset: int) -> Endpoint:
-        """The port that it has in the file already, or else a free one."""
+        """Keeps the port that it has in the file already, or else finds a free one."""
         present = str(SettingsEditor(read_text(self._places.settings_file)).get(key))
         if not present.rpartition(":")[2].isdecimal():
             ports = self._site.free_ports(self._wishes.first_port + offset)
@@ -188,8 +192,10 @@ class _Planner:
                 "Moves in Dovecot will teach nothing until you set spamd.allow_tell, which lets"
                 " every client of spamd.listen teach."
             )
-        if site.other_filters or self._wishes.is_trial:
+        if site.spam_filters or self._wishes.is_trial:
             settings.suggest("headers.spam_headers", False)
+        if not (site.dovecot.serves("imap") or self._wishes.is_trial):
+            settings.suggest("policy.subject_tag", POP3_TAG)
         if alias_files := site.alias_files():
             settings.suggest("users.alias_files", alias_files)
         if domains := site.other_local_domains:
@@ -197,22 +203,58 @@ class _Planner:
         if (delimiter := site.postfix.value("recipient_delimiter")) not in ("", "+"):
             settings.suggest("users.recipient_delimiter", delimiter)
 
-    def _files(self, settings: Settings, mode: Mode, filing: list[str]) -> Files:
+    def _postfix_notes(self, mode: Mode) -> Iterator[str]:
+        site, postfix = self._site, self._site.postfix
+        if site.spam_filters:
+            yield (
+                f"These may be spam filters, so they keep the X-Spam headers:"
+                f" {', '.join(site.spam_filters)}. If none is, set headers.spam_headers to true."
+            )
+        if mode == "personal" and (domains := site.domains_past_lmtp()):
+            yield (
+                f"Mail for {', '.join(domains)} does not go to Dovecot's LMTP, and is not"
+                " filtered. With --mode milter it would be."
+            )
+        if mode == "personal" and postfix.value("smtpd_sasl_authenticated_header") != "yes":
+            yield "Postfix will name the sender's login in the Received header of outgoing mail."
+        for service in postfix.smtp_servers:
+            has_no_milters = not self._draft.value("smtpd_milters", service)
+            is_hidden = postfix.value("smtpd_proxy_filter", service)
+            is_off = has_no_milters or is_hidden or postfix.skips("no_milters", service)
+            if is_off and not site.is_way_back(service):
+                yield f"The service {service.name} shows milters no mail, and is left alone."
+        if not self._places.uses_systemd:
+            yield "Without systemd the daemon is started now, but not at boot: see docs/setup.md."
+
+    def _filing_notes(self, recipe: DovecotRecipe) -> Iterator[str]:
+        dovecot = self._site.dovecot
+        if not self._site.delivery_protocols:
+            yield "Postfix does not deliver through Dovecot, so spam is tagged but not filed."
+        if not recipe.filing_protocols:
+            return
+        yield f"Spam is filed {recipe.filing_turn} each user's own Sieve script has its turn."
+        if recipe.notes_logins:
+            yield "Users who fetch only by POP3 keep spam in the inbox, with a tag in its subject."
+        elif dovecot.serves("pop3"):
+            yield (
+                "POP3 shows no Junk folder, and your own last_login plugin keeps us from telling"
+                " who uses it. List those users in users.unfiltered."
+            )
+
+    def _obstacles(self, test_user: str | None) -> Iterator[str]:
+        if missing := [package for name, package in _PACKAGES.items() if not find_program(name)]:
+            yield f"install {' and '.join(missing)}"
+        if not test_user:
+            yield "name a --test-user, as Dovecot lists nobody who could get the test messages"
+        yield from out_of_reach(self._places)
+
+    def _files(self, dovecot: DovecotRecipe) -> Files:
         places = self._places
-        assert settings.spamd.listen
         files = as_files(self._originals)  # some of an earlier run may no longer be needed
         files[places.settings_file] = File(self._settings_text(), 0o640, primary_group(places.user))
         files |= daemon_at(places).files(self._originals)
         files[places.dovecot_file] = File(with_include(self._originals[places.dovecot_file] or ""))
-        files |= DovecotRecipe(
-            self._site.dovecot,
-            places,
-            filing,
-            settings.spamd.listen,
-            settings.headers.verdict,
-            has_proxy=mode == "personal",
-        ).files()
-        return files | self._postfix_files()
+        return files | dovecot.files() | self._postfix_files()
 
     def _settings_text(self) -> str:
         """A file that means the same already is not put into another order."""
@@ -232,6 +274,7 @@ class _Planner:
         record = Record(
             places=self._places,
             wishes=self._wishes,
+            version=__version__,
             daemon_was_enabled=self._earlier.daemon_was_enabled
             if self._earlier
             else daemon_at(self._places).is_enabled(),

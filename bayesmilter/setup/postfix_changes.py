@@ -8,10 +8,10 @@ import re
 from collections.abc import Sequence
 
 from bayesmilter.config.section import Endpoint
+from bayesmilter.setup import SetupError
 from bayesmilter.setup.postconf import Draft, Service, items
-from bayesmilter.setup.programs import SetupError
-from bayesmilter.setup.recipes import recipe
 from bayesmilter.setup.record import Replacement
+from bayesmilter.setup.site_files import recipe
 from bayesmilter.setup.survey import Site
 
 _MILTER, _ALIASES, _TRANSPORT = "bayesmilter_milter", "bayesmilter_aliases", "bayesmilter-lmtp"

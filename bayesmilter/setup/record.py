@@ -10,10 +10,9 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from bayesmilter.setup.places import Places
-from bayesmilter.setup.programs import SetupError
+from bayesmilter.setup import SetupError
 from bayesmilter.setup.site_files import File, Files, read_text
-from bayesmilter.setup.wishes import Wishes
+from bayesmilter.setup.wishes import Places, Wishes
 
 
 class Replacement(BaseModel):
@@ -28,6 +27,7 @@ class Record(BaseModel):
     places: Places
     wishes: Wishes
     daemon_was_enabled: bool
+    version: str = ""  # of bayesmilter
     fingerprints: dict[Path, str] = {}  # of each file as we left it
     backed_up: list[Path] = []  # the others were not there before
     postfix: list[Replacement] = []
@@ -44,7 +44,7 @@ class Record(BaseModel):
             ) from None
 
     def is_untouched(self, path: Path) -> bool:
-        """Whether it is as we left it, and `original` can still give what it was before."""
+        """Tells whether it is as we left it, and `original` can still give what it was before."""
         text = read_text(path)
         has_backup = path not in self.backed_up or self._backup(path).exists()
         return text is not None and has_backup and self.fingerprints.get(path) == fingerprint(text)
@@ -53,7 +53,7 @@ class Record(BaseModel):
         return read_text(self._backup(path)) if path in self.backed_up else None
 
     def files(self, originals: dict[Path, str | None]) -> Files:
-        """Itself and the backups, for root alone: some hold passwords."""
+        """Returns this record and the backups. They are for root alone: some hold passwords."""
         own = record_folder(self.places.settings_file) / "record.json"
         backups: Files = {
             self._backup(path): File(originals[path] or "", 0o600) for path in self.backed_up

@@ -4,14 +4,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from bayesmilter.errors import ConfigError
+from bayesmilter.setup import SetupError
 from bayesmilter.setup.dovecot_changes import without_include
-from bayesmilter.setup.places import Places
 from bayesmilter.setup.postconf import FILES, draft_of
 from bayesmilter.setup.postfix_changes import take_out
-from bayesmilter.setup.programs import SetupError
 from bayesmilter.setup.record import Record
 from bayesmilter.setup.settings_changes import SettingsEditor, settings_in
 from bayesmilter.setup.site_files import read_text
+from bayesmilter.setup.wishes import Places
 
 
 def without_us(places: Places, record: Record | None) -> dict[Path, str | None]:

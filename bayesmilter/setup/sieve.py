@@ -4,12 +4,13 @@
 """
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from string import Template
 
 from bayesmilter.mail.folder_names import NAMES, PARENTS, SEPARATORS, Role
 
 _WIDTH = 96
+_USUAL_SHARED = ("shared/", "shared.", "public/", "public.", "Other Users/")
 
 
 class _Script(Template):
@@ -19,50 +20,54 @@ class _Script(Template):
 _MOVES = _Script(r"""# Into Junk teaches spam. Out of Junk teaches ham, unless it is thrown away.
 # Made by `python -m bayesmilter.setup.sieve`. A folder counts by its special-use flag or its name.
 require ["vnd.dovecot.pipe", "vnd.dovecot.imapsieve", "copy", "imapsieve", "environment",
-         "variables", "special-use"];
+         "variables", "special-use", "regex"];
 
 if environment :matches "imap.user" "*" { set "user" "${1}"; }
 if environment :matches "imap.mailbox" "*" { set "to" "${1}"; }
 if environment :matches "vnd.dovecot.mailbox-from" "*" { set "from" "${1}"; }
 
-# Each folder's name without a leading INBOX, and the top level of that name.
-set "to_name" "${to}";
-set "from_name" "${from}";
-if string %any_case :matches "${to}" %parents { set "to_name" "${1}"; }
-if string %any_case :matches "${from}" %parents { set "from_name" "${1}"; }
-set "to_top" "${to_name}";
-set "from_top" "${from_name}";
-if string :matches "${to_name}" %levels { set "to_top" "${1}"; }
-if string :matches "${from_name}" %levels { set "from_top" "${1}"; }
+# Each folder's own name, and the name of the top folder that it lies in.
+%to_names
+%from_names
 
 if environment :is "imap.cause" "APPEND" {
   # Some programs move by uploading a copy. It has no source, but mail that we tagged was in Junk.
   if header :matches "%header" "spam;*" { set "was_junk" "yes"; }
 } elsif specialuse_exists "${from}" "\\Junk" {
   set "was_junk" "yes";
-} elsif string %any_case :is "${from_top}" %junk {
+} elsif string %any_case :is ["${from_name}", "${from_top}"] %junk {
   set "was_junk" "yes";
 }
 
 if specialuse_exists "${to}" "\\Junk" {
   pipe :copy "%program" ["spam", "${user}"];
-} elsif string %any_case :is "${to_top}" %junk {
-  # Not a subfolder, which may be one such as Junk/Mistakes.
-  if string :is "${to_top}" "${to_name}" {
-    pipe :copy "%program" ["spam", "${user}"];
-  }
+} elsif string %any_case :is "${to_name}" %junk {
+  pipe :copy "%program" ["spam", "${user}"];
 } elsif string :is "${was_junk}" "yes" {
+  # A subfolder of Junk teaches nothing: it may be Junk/Old, or Junk/Mistakes.
   if not anyof (
     specialuse_exists "${to}" "\\Trash",
     specialuse_exists "${to}" "\\Drafts",
     specialuse_exists "${to}" "\\Sent",
-    string %any_case :is "${to_top}" %not_kept
+    string %any_case :is "${to_top}" %junk,
+    string %any_case :is ["${to_name}", "${to_top}"] %not_kept
   ) {
     pipe :copy "%program" ["ham", "${user}"];
   }
 }
 """)
 
+
+# In a shared folder, such as shared/bob/Junk, the owner's name may have any number of levels.
+_NAMES = _Script(r"""set "%{side}_name" "${%side}";
+if string %any_case :matches "${%side}" %parents { set "%{side}_name" "${1}"; }
+set "%{side}_top" "${%{side}_name}";
+if string :matches "${%{side}_name}" %levels { set "%{side}_top" "${1}"; }
+if allof (string %any_case :matches "${%side}" %shared,
+          string :regex "${%side}" "([^%marks]+)[%marks]([^%marks]+)$") {
+  set "%{side}_top" "${1}";
+  set "%{side}_name" "${2}";
+}""")
 
 _FILING = _Script(r"""# Made by `bayesmilter setup`. Files spam into the user's Junk folder.
 require ["fileinto", "mailbox", "special-use"];
@@ -86,15 +91,31 @@ def filing_script(header: str, prefix: str, usual: str) -> str:
     return _FILING.substitute(header=header, usual=prefix + usual, others="\n".join(others))
 
 
-def moves_script(header: str = "X-Bayesmilter", program: str = "teach") -> str:
-    """`program` is the name, in sieve_pipe_bin_dir, of deploy/dovecot/sieve/teach."""
+def moves_script(
+    header: str = "X-Bayesmilter",
+    program: str = "teach",
+    shared: Sequence[str] = (),
+    junk: str = "Junk",
+) -> str:
+    """`program` is what `teach` is called in sieve_pipe_bin_dir.
+
+    `shared` are the prefixes of shared folders. There no flag shows, so `junk` is known by name.
+    """
+    any_case = ':comparator "i;ascii-casemap"'  # the default, but not in Dovecot 2.3
+    values = {
+        "any_case": any_case,
+        "parents": _string_list(f"{name}{mark}*" for name in PARENTS for mark in SEPARATORS),
+        "levels": _string_list(f"*{mark}*" for mark in sorted(SEPARATORS, reverse=True)),
+        "shared": _string_list(f"{prefix}*" for prefix in shared or _USUAL_SHARED),
+        "marks": SEPARATORS,
+    }
     return _MOVES.substitute(
         header=header,
         program=program,
-        any_case=':comparator "i;ascii-casemap"',  # the default, but not in Dovecot 2.3
-        parents=_string_list(f"{name}{mark}*" for name in PARENTS for mark in SEPARATORS),
-        levels=_string_list(f"*{mark}*" for mark in sorted(SEPARATORS, reverse=True)),
-        junk=_string_list(_spellings(Role.JUNK)),
+        any_case=any_case,
+        to_names=_NAMES.substitute(values, side="to"),
+        from_names=_NAMES.substitute(values, side="from"),
+        junk=_string_list(dict.fromkeys((junk, *_spellings(Role.JUNK)))),
         not_kept=_string_list(_spellings(Role.TRASH, Role.DRAFTS, Role.SENT)),
     )
 

@@ -1,4 +1,4 @@
-"""Reading and replacing the site's configuration files, byte for byte."""
+"""Reading our recipes, and replacing the site's configuration files byte for byte."""
 
 import os
 import shutil
@@ -21,8 +21,18 @@ class File:
 Files = dict[Path, File | None]  # None: the file should not be there
 
 
+def recipe(name: str, replacements: Mapping[str, str] | None = None) -> str:
+    """Returns a file of deploy/, with this site's values in place of the examples."""
+    package = Path(__file__).parents[1]
+    in_wheel, in_checkout = package / "deploy", package.parent / "deploy"
+    text = ((in_wheel if in_wheel.is_dir() else in_checkout) / name).read_text(encoding="utf-8")
+    for example, value in (replacements or {}).items():
+        text = text.replace(example, value)
+    return text
+
+
 def read_text(path: Path) -> str | None:
-    """None if there is no such file. Whatever its encoding, `write_text` gives the same bytes."""
+    """Returns None if there is no such file. In any encoding, `write_text` restores its bytes."""
     try:
         return path.read_bytes().decode(errors="surrogateescape")
     except FileNotFoundError:
@@ -38,7 +48,7 @@ def as_files(texts: Mapping[Path, str | None]) -> Files:
 
 
 def as_they_are(files: Files) -> Files:
-    """What `put` needs to bring these paths back to their present state."""
+    """Returns what `put` needs to bring these paths back to their present state."""
     found: Files = {}
     for path in files:
         text = read_text(path)
@@ -71,7 +81,7 @@ def put(files: Files) -> None:
 
 
 def make_folder(folder: Path) -> None:
-    """Open to all, whatever root's umask: mail processes must reach the scripts."""
+    """It is open to all, whatever root's umask: mail processes must reach the scripts."""
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir()

@@ -12,7 +12,9 @@ from pathlib import Path
 from bayesmilter.config.section import Endpoint
 from bayesmilter.config.users import FILE_TABLES
 from bayesmilter.doveadm import Doveadm, DoveadmError
+from bayesmilter.setup import SetupError
 from bayesmilter.setup.doveconf import DovecotConfig
+from bayesmilter.setup.other_filters import is_spam_filter
 from bayesmilter.setup.postconf import (
     DELIVERY_SETTINGS,
     FILTER_SETTINGS,
@@ -20,7 +22,6 @@ from bayesmilter.setup.postconf import (
     Service,
     items,
 )
-from bayesmilter.setup.programs import SetupError
 
 _DOMAIN = re.compile(r"[\w-]+(\.[\w-]+)+")
 _MOST_TEST_CANDIDATES = 20
@@ -127,14 +128,15 @@ class Site:
         return [name for name, is_used in (("lmtp", has_lmtp), ("lda", has_lda)) if is_used]
 
     @cached_property
-    def other_filters(self) -> list[str]:
+    def spam_filters(self) -> list[str]:
+        """Lists the milters and content filters that may write the X-Spam headers."""
         found = [
             item
             for service in self.postfix.smtp_servers
             for name in ("smtpd_milters", *FILTER_SETTINGS)
             for item in items(self.postfix.value(name, service))
         ]
-        return list(dict.fromkeys(found))
+        return [entry for entry in dict.fromkeys(found) if is_spam_filter(entry)]
 
     def is_way_back(self, service: Service) -> bool:
         """Whether another filter returns mail through it, which the milter has seen already."""

@@ -1,12 +1,15 @@
 """`bayesmilter setup` on private servers that look like real sites."""
 
+import poplib
 import subprocess
+import sys
+import venv
 
 import pytest
 
 from bayesmilter.classifier import GTUBE
-from tests.support.command import json_lines, refusal
-from tests.support.dovecot import Dovecot, Dovecot24
+from tests.support.command import environment, json_lines, refusal
+from tests.support.dovecot import PASSWORD, Dovecot, Dovecot24
 from tests.support.mail import forward, message, verdict_of
 from tests.support.needs import eventually, free_port
 from tests.support.opendkim import OpenDkim
@@ -26,6 +29,59 @@ plugin {
   imapsieve_mailbox1_name = Junk
   imapsieve_mailbox1_causes = COPY
   imapsieve_mailbox1_before = file:FOLDER/sieve/report-spam.sieve
+}
+"""
+# Each has filing in a late script, shared mailboxes and POP3.
+BUSY_23 = """
+protocols = $protocols pop3
+protocol imap {
+  mail_plugins = acl imap_acl
+}
+plugin {
+  acl = vfile
+  sieve = FOLDER/home/%u/own.sieve
+  sieve_after = FOLDER/sieve/late.sieve
+}
+namespace others {
+  location = maildir:%%h/Maildir
+  prefix = Team/%%u/
+"""
+BUSY_24 = """
+protocols {
+  pop3 = yes
+}
+protocol imap {
+  mail_plugins = acl imap_acl
+}
+acl_driver = vfile
+sieve_script personal {
+  path = FOLDER/home/%{user}/own.sieve
+}
+sieve_script late {
+  type = after
+  path = FOLDER/sieve/late.sieve
+}
+namespace others {
+  mail_driver = maildir
+  mail_path = FOLDER/home/%{owner_user}/Maildir
+  prefix = Team/$user/
+"""
+BUSY = """\
+  type = shared
+  separator = /
+  subscriptions = no
+}
+namespace inbox {
+  separator = /
+}
+service pop3-login {
+  chroot =
+  inet_listener pop3 {
+    port = PORT
+  }
+  inet_listener pop3s {
+    port = 0
+  }
 }
 """
 HAM = message("ham", 100)
@@ -65,6 +121,7 @@ def test_from_a_working_server_to_filing_junk_and_back(hop, kind):
         ((folder, raw),) = site.receive(message("ham", 102, subject="unwanted"), BOB)
         assert (folder, verdict_of(raw).label) == ("INBOX", "ham")
         assert b"dkim=none" in raw
+        assert b"X-Spam-Status: No" in raw
 
         outgoing = message("spam", 103).replace(b"@example.net", b"@example.org")
         site.submit(ALICE, outgoing, "friend@example.net", BOB)
@@ -88,11 +145,81 @@ def test_from_a_working_server_to_filing_junk_and_back(hop, kind):
         assert "Every file is as it should be" in site.setup("--apply").stdout
         assert (site.configuration(), site.daemon_pid()) == (applied, pid)
 
+        with site.settings_file.open("a") as file:
+            file.write('policy:\n  subject_tag: "[Edited]"\n')
+        site.setup("--apply")
+        assert b"[Edited]" in site.receive(TEST_SPAM, ALICE)[0][1]
+
         site.setup("--undo")
+        assert "Edited" in site.settings_file.read_text()
+        site.settings_file.unlink()
         assert (site.configuration(), site.daemon_pid()) == (before, None)
         ((folder, raw),) = site.receive(TEST_SPAM, ALICE)
         assert (folder, b"X-Bayesmilter" in raw) == ("INBOX", False)
         assert (site.prefix / "var/lib/bayesmilter/store.db").exists()
+
+
+@pytest.mark.parametrize(
+    ("kind", "config"), [(Dovecot, BUSY_23), (Dovecot24, BUSY_24)], ids=["2.3", "2.4"]
+)
+def test_allow_lists_shared_mailboxes_and_pop3(hop, kind, config):
+    pop3_port = free_port()
+    site = MailSite(hop, kind, dovecot=config + BUSY.replace("PORT", str(pop3_port)))
+    late = site.folder / "sieve/late.sieve"
+    late.write_text('require "fileinto"; if exists "X-Spam-Flag" { fileinto "Junk"; }')
+    subprocess.run([site.dovecot.program("sievec"), "-c", site.dovecot.config, late], check=True)
+    (site.folder / "home" / ALICE / "own.sieve").write_text(
+        'require "fileinto"; if exists "X-Friend" { fileinto "INBOX"; }'
+    )
+
+    def fetch_by_pop3():
+        client = poplib.POP3("127.0.0.1", pop3_port)
+        client.user(BOB)
+        client.pass_(PASSWORD)
+        fetched = [client.retr(number + 1)[1] for number in range(client.stat()[0])]
+        client.quit()
+        return fetched
+
+    with site:
+        before = site.configuration()
+        assert "Spam is filed after" in site.setup("--apply", "--no-train").stdout
+        assert folders(site, b"X-Friend: yes\r\n" + TEST_SPAM, ALICE, BOB) == ["INBOX", "Junk"]
+
+        assert fetch_by_pop3() == []
+        site.bayesmilter("train", "--site", f"doveadm:{site.dovecot.config}", check=False)
+        spam = message("spam", 100, subject="=?utf-8?q?Pills=0D=0AX-Forged:_1?=") + GTUBE + b"\r\n"
+        assert folders(site, TEST_SPAM, ALICE, BOB) == ["Junk", "INBOX"]
+        assert folders(site, spam, BOB) == ["INBOX"]
+        for lines in fetch_by_pop3():
+            (subject,) = (line for line in lines if line.startswith((b"Subject", b"X-Forged")))
+            assert subject.startswith(b"Subject: [SPAM] ")
+        with site.dovecot.login(BOB) as client:
+            client.append("INBOX", message("spam", 101, subject="shared"))
+            for folder in ("INBOX", "Junk"):
+                client.setacl(folder, ALICE, "lrwstipe")
+        assert folders(site, TEST_SPAM, BOB) == ["Junk"]
+
+        inbox, junk = f"Team/{BOB}/INBOX", f"Team/{BOB}/Junk"
+        for source, target, label in ((inbox, junk, "spam"), (junk, inbox, "ham")):
+            site.move(ALICE, "shared", source, target)
+            assert (ALICE, label) in reporters(site)
+        assert "Error" not in site.dovecot.log()
+        site.setup("--undo")
+        assert site.configuration() == before
+
+
+def test_a_python_that_the_daemon_cannot_reach_is_refused_first(hop, tmp_path):
+    """pytest's folders are for root alone, as root's home is."""
+    venv.create(tmp_path)
+    env = environment({"PYTHONPATH": ":".join(sys.path), "BAYESMILTER_CONFIG": ""})
+    with MailSite(hop) as site:
+        before = site.configuration()
+        command = [tmp_path / "bin/python", "-m", "bayesmilter", "setup", "--apply"]
+        command += [*site.whereabouts(), "--account", "daemon:mail"]
+        done = subprocess.run(command, env=env, capture_output=True, text=True)
+        assert "nothing was changed" in refusal(done)
+        assert "is closed to the user daemon" in refusal(done)
+        assert (site.configuration(), list(site.prefix.iterdir())) == (before, [])
 
 
 def test_a_trial_beside_rspamd_then_filing(hop):

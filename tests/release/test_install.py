@@ -47,7 +47,7 @@ def test_an_installed_wheel_creates_and_upgrades_its_own_database(source, tmp_pa
     assert bayesmilter("classify", "spam/00001.eml").startswith("spam")
     bayesmilter("evaluate", *mail, "--html", "report.html")
     assert list(tmp_path.glob("venv/lib/*/site-packages/bayesmilter/admin/static/index.html"))
-    recipe = "from bayesmilter.setup.recipes import recipe; print(recipe('dovecot/sieve/teach'))"
+    recipe = "from bayesmilter.setup.site_files import recipe; print(recipe('dovecot/sieve/teach'))"
     assert "spamc" in subprocess.check_output([python, "-c", recipe], cwd=tmp_path, text=True)
 
 

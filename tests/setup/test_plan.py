@@ -13,13 +13,12 @@ from bayesmilter.config.settings import Settings
 from bayesmilter.doctor.mail_server import MailServer, examine_mail_server
 from bayesmilter.errors import ConfigError
 from bayesmilter.people.directory import Directory
+from bayesmilter.setup import SetupError
 from bayesmilter.setup.apply import apply, undo
-from bayesmilter.setup.places import Places
 from bayesmilter.setup.plan import make_plan
-from bayesmilter.setup.programs import SetupError
 from bayesmilter.setup.record import Record
 from bayesmilter.setup.site_files import changed, put
-from bayesmilter.setup.wishes import Wishes
+from bayesmilter.setup.wishes import Places, Wishes
 from tests.support.command import refusal
 from tests.support.dovecot import Dovecot, Dovecot24
 from tests.support.needs import free_port
@@ -184,6 +183,20 @@ def test_dovecot_24_keeps_the_sieve_extensions_of_its_users(new_site, monkeypatc
     write(site)
     (script := site.folder / "away.sieve").write_text('require "vacation"; vacation "Away";')
     subprocess.run([site.dovecot.program("sievec"), "-c", site.dovecot.config, script], check=True)
+
+
+@pytest.mark.parametrize(
+    ("milter", "writes_flag"),
+    [("unix:opendkim/opendkim.sock", True), ("inet:127.0.0.1:1", False)],
+)
+def test_the_spam_headers_are_left_only_to_what_may_be_a_spam_filter(new_site, milter, writes_flag):
+    plan = plan_for(new_site(main=[f"smtpd_milters={milter}"]))
+    assert plan.settings.headers.spam_headers == writes_flag
+
+
+def test_a_server_without_imap_tags_subjects_and_files_nothing(new_site):
+    plan = plan_for(new_site(dovecot="protocols = pop3 lmtp\n"))
+    assert (plan.files_spam, plan.settings.policy.subject_tag) == (False, "[SPAM]")
 
 
 def test_a_site_that_was_connected_by_hand_is_left_alone(new_site):

@@ -117,10 +117,10 @@ class MailSite:
 
     def setup(self, *flags, **options):
         own = ["--account", "root:mail", "--port", self._first_port]  # makes no account
-        return self.bayesmilter("setup", *self._whereabouts(), *own, *flags, **options)
+        return self.bayesmilter("setup", *self.whereabouts(), *own, *flags, **options)
 
     def doctor(self):
-        return self.bayesmilter("doctor", *self._whereabouts(), check=False)
+        return self.bayesmilter("doctor", *self.whereabouts(), check=False)
 
     def configuration(self):
         """Every file that `setup` could change, with its bytes."""
@@ -194,7 +194,7 @@ class MailSite:
         sievec = self.dovecot.program("sievec")
         subprocess.run([sievec, "-c", self.dovecot.config, script], check=True)
 
-    def _whereabouts(self):
+    def whereabouts(self):
         configs = ["--postfix-config", self.postfix.config, "--dovecot-config", self.dovecot.config]
         return ["--prefix", self.prefix, *configs]
 

@@ -1,32 +1,46 @@
 # Into Junk teaches spam. Out of Junk teaches ham, unless it is thrown away.
 # Made by `python -m bayesmilter.setup.sieve`. A folder counts by its special-use flag or its name.
 require ["vnd.dovecot.pipe", "vnd.dovecot.imapsieve", "copy", "imapsieve", "environment",
-         "variables", "special-use"];
+         "variables", "special-use", "regex"];
 
 if environment :matches "imap.user" "*" { set "user" "${1}"; }
 if environment :matches "imap.mailbox" "*" { set "to" "${1}"; }
 if environment :matches "vnd.dovecot.mailbox-from" "*" { set "from" "${1}"; }
 
-# Each folder's name without a leading INBOX, and the top level of that name.
+# Each folder's own name, and the name of the top folder that it lies in.
 set "to_name" "${to}";
-set "from_name" "${from}";
 if string :comparator "i;ascii-casemap" :matches "${to}" [
     "INBOX.*", "INBOX/*", "[Gmail].*", "[Gmail]/*", "[Google Mail].*", "[Google Mail]/*"
   ] { set "to_name" "${1}"; }
+set "to_top" "${to_name}";
+if string :matches "${to_name}" ["*/*", "*.*"] { set "to_top" "${1}"; }
+if allof (string :comparator "i;ascii-casemap" :matches "${to}" [
+    "shared/*", "shared.*", "public/*", "public.*", "Other Users/*"
+  ],
+          string :regex "${to}" "([^./]+)[./]([^./]+)$") {
+  set "to_top" "${1}";
+  set "to_name" "${2}";
+}
+set "from_name" "${from}";
 if string :comparator "i;ascii-casemap" :matches "${from}" [
     "INBOX.*", "INBOX/*", "[Gmail].*", "[Gmail]/*", "[Google Mail].*", "[Google Mail]/*"
   ] { set "from_name" "${1}"; }
-set "to_top" "${to_name}";
 set "from_top" "${from_name}";
-if string :matches "${to_name}" ["*/*", "*.*"] { set "to_top" "${1}"; }
 if string :matches "${from_name}" ["*/*", "*.*"] { set "from_top" "${1}"; }
+if allof (string :comparator "i;ascii-casemap" :matches "${from}" [
+    "shared/*", "shared.*", "public/*", "public.*", "Other Users/*"
+  ],
+          string :regex "${from}" "([^./]+)[./]([^./]+)$") {
+  set "from_top" "${1}";
+  set "from_name" "${2}";
+}
 
 if environment :is "imap.cause" "APPEND" {
   # Some programs move by uploading a copy. It has no source, but mail that we tagged was in Junk.
   if header :matches "X-Bayesmilter" "spam;*" { set "was_junk" "yes"; }
 } elsif specialuse_exists "${from}" "\\Junk" {
   set "was_junk" "yes";
-} elsif string :comparator "i;ascii-casemap" :is "${from_top}" [
+} elsif string :comparator "i;ascii-casemap" :is ["${from_name}", "${from_top}"] [
     "Junk", "Spam", "Junk Email", "Junk E-mail", "Junk-E-Mail", "Junk Mail", "Junkmail",
     "Bulk Mail", "Spam Mail", "Spambox", "Spams", "Caughtspam", "Probably Spam",
     "Spamverdacht", "Unerwünscht", "Unerwunscht", "Courrier indésirable",
@@ -56,7 +70,7 @@ if environment :is "imap.cause" "APPEND" {
 
 if specialuse_exists "${to}" "\\Junk" {
   pipe :copy "teach" ["spam", "${user}"];
-} elsif string :comparator "i;ascii-casemap" :is "${to_top}" [
+} elsif string :comparator "i;ascii-casemap" :is "${to_name}" [
     "Junk", "Spam", "Junk Email", "Junk E-mail", "Junk-E-Mail", "Junk Mail", "Junkmail",
     "Bulk Mail", "Spam Mail", "Spambox", "Spams", "Caughtspam", "Probably Spam",
     "Spamverdacht", "Unerwünscht", "Unerwunscht", "Courrier indésirable",
@@ -81,16 +95,39 @@ if specialuse_exists "${to}" "\\Junk" {
     "Thu rac", "Email Sampah", "垃圾邮件", "垃圾郵件", "垃圾信件", "迷惑メール", "스팸", "스팸함", "스팸메일함", "스팸편지함",
     "정크 메일"
   ] {
-  # Not a subfolder, which may be one such as Junk/Mistakes.
-  if string :is "${to_top}" "${to_name}" {
-    pipe :copy "teach" ["spam", "${user}"];
-  }
+  pipe :copy "teach" ["spam", "${user}"];
 } elsif string :is "${was_junk}" "yes" {
+  # A subfolder of Junk teaches nothing: it may be Junk/Old, or Junk/Mistakes.
   if not anyof (
     specialuse_exists "${to}" "\\Trash",
     specialuse_exists "${to}" "\\Drafts",
     specialuse_exists "${to}" "\\Sent",
     string :comparator "i;ascii-casemap" :is "${to_top}" [
+    "Junk", "Spam", "Junk Email", "Junk E-mail", "Junk-E-Mail", "Junk Mail", "Junkmail",
+    "Bulk Mail", "Spam Mail", "Spambox", "Spams", "Caughtspam", "Probably Spam",
+    "Spamverdacht", "Unerwünscht", "Unerwunscht", "Courrier indésirable",
+    "Courrier indesirable", "Courriers indésirables", "Courriers indesirables", "Indésirables",
+    "Indesirables", "Indésirable", "Indesirable", "Pourriel", "Pourriels", "Correo no deseado",
+    "No deseado", "Correo basura", "Correu brossa", "Posta indesiderata", "Indesiderata",
+    "Lixo Eletrônico", "Lixo Eletronico", "Lixo Eletrónico", "Lixo Electrónico",
+    "Lixo Electronico", "E-mail de Lixo", "Ongewenste e-mail", "Ongewenst", "Skräppost",
+    "Skrappost", "Søppelpost", "Uønsket e-post", "Uønsket mail", "Uønsket post",
+    "Uønsket e-mail", "Roskaposti", "Ruslpóstur", "Ruslpostur", "Rämpspost", "Rampspost",
+    "Wiadomości-śmieci", "Wiadomosci-smieci", "Niechciane", "Nevyžádaná pošta",
+    "Nevyzadana posta", "Nevyžádaná", "Nevyzadana", "Nevyžiadaná pošta", "Nevyziadana posta",
+    "Levélszemét", "Levelszemet", "E-mail nedorit", "Mesaje nedorite", "Neželjena pošta",
+    "Nezeljena posta", "Neželena pošta", "Nezelena posta", "Bezvrijedna e-pošta",
+    "Bezvrijedna e-posta", "Brukalas", "Šlamštas", "šlamštas", "Slamstas", "Mēstules",
+    "Mestules", "Gereksiz", "Gereksiz E-posta", "Önemsiz E-posta", "önemsiz e-posta",
+    "Onemsiz E-posta", "İstenmeyen", "i̇stenmeyen", "Istenmeyen", "Ανεπιθύμητα", "ανεπιθύμητα",
+    "Ανεπιθύμητη αλληλογραφία", "ανεπιθύμητη αλληλογραφία", "Спам", "спам",
+    "Нежелательная почта", "нежелательная почта", "Небажана пошта", "небажана пошта",
+    "Нежелана поща", "нежелана поща", "דואר זבל", "ספאם", "البريد غير الهام",
+    "الرسائل غير المرغوب فيها", "هرزنامه", "स्पैम", "จดหมายขยะ", "อีเมลขยะ", "Thư rác",
+    "Thu rac", "Email Sampah", "垃圾邮件", "垃圾郵件", "垃圾信件", "迷惑メール", "스팸", "스팸함", "스팸메일함", "스팸편지함",
+    "정크 메일"
+  ],
+    string :comparator "i;ascii-casemap" :is ["${to_name}", "${to_top}"] [
     "Trash", "Deleted Items", "Deleted Messages", "Deleted", "Bin", "Wastebasket",
     "Recycle Bin", "Expunged", "Papierkorb", "Gelöschte Elemente", "Geloschte Elemente",
     "Gelöschte Objekte", "Geloschte Objekte", "Gelöscht", "Geloscht", "Corbeille",

@@ -16,8 +16,8 @@ from bayesmilter.classifier import GTUBE
 from bayesmilter.doveadm import Doveadm
 from bayesmilter.mail.folder_names import levels
 from bayesmilter.programs import output_or_none
+from bayesmilter.setup import SetupError
 from bayesmilter.setup.plan import Plan
-from bayesmilter.setup.programs import SetupError
 
 _ARRIVAL_SECONDS = 60
 _PAUSE_SECONDS = 0.5
@@ -45,7 +45,7 @@ def prove(plan: Plan) -> Iterator[str]:
     try:
         spam = _round_trip(plan, GTUBE.decode())
     except _Lost:
-        if not plan.has_other_filters:
+        if not plan.has_spam_filters:
             raise
         yield "Another of your filters stopped the GTUBE message, as most do."
         if plan.mode != "personal":
