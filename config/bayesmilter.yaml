@@ -107,6 +107,8 @@ headers:
 
 ## Who is who, and who is treated differently. See docs/users.md.
 users:
+  ## The site's mail domains, beyond those that logins and aliases name.
+  # domains: []
   ## Tables in the form of Postfix's virtual or aliases. Changes are noticed.
   # alias_files: []
   ## More aliases, each as ALIAS: USER. These beat the files.
@@ -188,7 +190,7 @@ journal:
   # max_entries: 1000000
   ## How long a message's hashed tokens are kept, to correct or recheck it.
   # token_days: 7.0
-  ## Most messages whose tokens are kept (about 5 kB each).
+  ## Most messages whose tokens are kept, in at most 6 kB each on average.
   # max_token_entries: 120000
 
 ## The HTTP API, metrics and console.

@@ -6,7 +6,6 @@ import random
 import pytest
 
 from bayesmilter.bayes.verdict import Label
-from bayesmilter.classifier import Classifier
 from bayesmilter.config.settings import Settings
 from bayesmilter.evaluation.figures import Figures
 from bayesmilter.evaluation.life import Habits
@@ -14,10 +13,9 @@ from bayesmilter.evaluation.methods import Method
 from bayesmilter.evaluation.plans import Planner, Start, Trial
 from bayesmilter.evaluation.samples import Collection
 from bayesmilter.evaluation.trials import run_replay, run_trial
+from bayesmilter.filter import Filter
 from bayesmilter.mail.mailboxes import Mail
-from bayesmilter.store.database import Database
-from bayesmilter.store.models import BatchModel, QueriedModel
-from bayesmilter.teacher import Teacher
+from bayesmilter.store.db.database import Database
 from tests.support import corpora
 from tests.support.command import json_lines, run
 
@@ -74,9 +72,9 @@ def test_spam_first_and_ham_later_scores_the_same_as_both_at_once(tmp_path):
     def scores(name, *commands):
         with Database(f"sqlite:///{tmp_path}/{name}") as database:
             for labels in commands:
-                Teacher(database, Settings()).train([x for x in learn[:900] if x[0] in labels], "a")
-            classifier = Classifier(Settings(), BatchModel(database, "full"))
-            return [classifier.judge(classifier.read(raw)).log_odds for _, raw in test[:300]]
+                Filter(Settings(), database).train([x for x in learn[:900] if x[0] in labels])
+            site = Filter(Settings(), database).for_many_messages()
+            return [site.classify(raw).log_odds for _, raw in test[:300]]
 
     assert scores("apart", [Label.SPAM], [Label.HAM]) == scores("together", list(Label))
 
@@ -92,16 +90,15 @@ def test_corrections_bite(name, sqlite_url):
     (learn, test), settings = corpora.halves(name), Settings(policy={"spam_threshold": 0.51})
     bites = {label: [] for label in Label}
     with Database(sqlite_url) as database:
-        teacher = Teacher(database, settings)
-        teacher.train(random.Random(0).sample(learn, 400), "admin")
-        classifier = Classifier(settings, QueriedModel(database, "full"))
+        spam_filter = Filter(settings, database)
+        spam_filter.train(random.Random(0).sample(learn, 400), reporter="admin")
 
         def is_right(label, raw):
-            return (classifier.judge(classifier.read(raw)).label == "spam") == (label == "spam")
+            return (spam_filter.classify(raw).label == "spam") == (label == "spam")
 
         for label, raw in test[:2000]:
             if not is_right(label, raw):
-                teacher.correct(raw, label, "user", "address")
+                spam_filter.learn(raw, label)
                 bites[label].append(is_right(label, near_copy(raw)))
     print({label: (sum(x), len(x)) for label, x in bites.items()})
     assert sum(bites[Label.SPAM]) >= 0.9 * len(bites[Label.SPAM]) > 0

@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
+from bayesmilter.judging.decision import Action
 from bayesmilter.mail.envelope import Envelope
-from bayesmilter.pipeline import Action
 from tests.support.mail import message
 from tests.support.model import trained_pipeline
 
@@ -49,7 +51,7 @@ def test_only_spam_is_refused_or_held(key, action):
 @pytest.mark.parametrize(("rule", "action"), [("pass", Action.DELIVER), ("defer", Action.DEFER)])
 def test_when_scoring_fails(rule, action):
     pipeline = trained_pipeline(policy={"on_failure": rule})
-    pipeline.classifier.model = None
+    pipeline = replace(pipeline, judge=replace(pipeline.judge, models=None))
     decision = pipeline.check(ENVELOPE, SPAM)
     assert (decision.action, decision.verdict.label) == (action, "unsure")
     assert decision.edits.add[0][1].endswith("; reason=error")

@@ -1,1 +1,1 @@
-"""Figures for the admin, and the HTTP API, metrics and console that show them."""
+"""The HTTP API, the metrics and the console."""

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from bayesmilter.admin.groups import Group, MailGroup
 from bayesmilter.bayes.verdict import Clue, PersonalClue
-from bayesmilter.people.known_senders import KnownSender
-from bayesmilter.store.ledger import Outcome
+from bayesmilter.records.lessons import Kind, Outcome
+from bayesmilter.records.people import KnownSender
+from bayesmilter.reporting.groups import Group, MailGroup
 
 
 class Answer(BaseModel):
@@ -104,6 +104,7 @@ class Lesson(Answer):
     id: int
     time: str
     label: Literal["spam", "ham", "forget"]
+    kind: Kind
     weight: int
     is_current: bool = Field(description="Of the lessons about its message, it gives the label.")
     is_correction: bool

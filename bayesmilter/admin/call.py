@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from bayesmilter.admin.pasted import as_sent
-from bayesmilter.config.settings import Settings
 from bayesmilter.errors import InputError
 from bayesmilter.filter import Filter
 from bayesmilter.mail.mailboxes import Skipped, read_stream
-from bayesmilter.store.database import Database
 from bayesmilter.times import parse_time
 
 
@@ -24,18 +22,10 @@ class Call:
     filter: Filter
     body: bytes
 
-    @property
-    def database(self) -> Database:
-        return self.filter.database
-
-    @property
-    def settings(self) -> Settings:
-        return self.filter.settings
-
     def message(self, is_pasted: bool) -> bytes:
         """The body, read as the commands read a file."""
         body = as_sent(self.body.decode(errors="replace")) if is_pasted else self.body
-        most_bytes = self.settings.limits.read_bytes
+        most_bytes = self.filter.settings.limits.read_bytes
         found = list(islice(read_stream("body", io.BytesIO(body), most_bytes, True), 2))
         if len(found) > 1:
             raise InputError("this is a mailbox of several messages; send one")

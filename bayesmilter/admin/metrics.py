@@ -1,8 +1,7 @@
 """The Prometheus metrics. They are the whole site's, and no label names a user."""
 
-import time
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import accumulate
 
 from prometheus_client import Metric, generate_latest
@@ -11,16 +10,8 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from bayesmilter import __version__
-from bayesmilter.admin.corrections import corrections_of
-from bayesmilter.admin.warnings import CHECKS, find_warnings
-from bayesmilter.config.settings import Settings
-from bayesmilter.learning.estimate import read_estimate
-from bayesmilter.store.counts import current_state
-from bayesmilter.store.database import Database
-from bayesmilter.store.stats_lessons import count_corrections, last_lesson_time
-from bayesmilter.store.stats_mail import Sums, tally_sums
-from bayesmilter.store.stats_tokens import store_size
-from bayesmilter.store.tallies import LATENCY_BOUNDS_MS
+from bayesmilter.filter import Filter
+from bayesmilter.reporting.figures import SiteTotals
 
 # Exported from zero, or increase() would miss the first of each.
 _VERDICTS = dict.fromkeys(("spam", "ham", "unsure"), 0)
@@ -44,31 +35,29 @@ def exposition(from_store: list[Metric] | None) -> bytes:
     return generate_latest(_Scrape(own + (from_store or [])))
 
 
-def store_metrics(database: Database, settings: Settings) -> list[Metric]:
-    sums, state = tally_sums(database), current_state(database, settings.tokenizer.features)
-    corrections = corrections_of(count_corrections(database), sums["verdict"])
-    size = store_size(database)
-    raised = {warning.code for warning in find_warnings(database, settings, time.time())}
-    lessons = {"spam": state.spam_lessons, "ham": state.ham_lessons}
+def store_metrics(spam_filter: Filter) -> list[Metric]:
+    totals = spam_filter.figures.totals()
+    corrections, store = totals.corrections, totals.store
     mistakes = {"false_positive": corrections.false_positives, "miss": corrections.misses}
     return [
-        *_mail_metrics(sums),
-        *_estimate_metrics(database),
-        _gauges("lessons", "Distinct messages taught.", "class", lessons),
+        *_mail_metrics(totals),
+        *_estimate_metrics(totals),
+        _gauges("lessons", "Distinct messages taught.", "class", asdict(totals.learned)),
         _gauges("reported_mistakes", "Mistakes whose corrections are kept.", "kind", mistakes),
         _gauge(
             "last_lesson_timestamp_seconds",
             "When the last lesson was taught; 0 if none was.",
-            last_lesson_time(database) or 0,
+            totals.last_lesson,
         ),
-        _gauge("tokens", "Distinct tokens in the store.", size.tokens),
-        _gauge("journal_entries", "Scanned messages in the journal.", size.journal_entries),
-        _gauge("store_size_bytes", "Size of the database.", size.bytes),
-        _gauges("warning", "1 while a warning holds.", "code", {x: x in raised for x in CHECKS}),
+        _gauge("tokens", "Distinct tokens in the store.", store.tokens),
+        _gauge("journal_entries", "Scanned messages in the journal.", store.journal_entries),
+        _gauge("store_size_bytes", "Size of the database.", store.bytes),
+        _gauges("warning", "1 while a warning holds.", "code", totals.warnings),
     ]
 
 
-def _mail_metrics(sums: Sums) -> Iterator[Metric]:
+def _mail_metrics(totals: SiteTotals) -> Iterator[Metric]:
+    sums = totals.tallies
     for name, text, label, amounts in (
         ("messages", "Messages scanned.", "verdict", _VERDICTS | sums["verdict"]),
         ("unjudged", "Messages that could not be judged.", "reason", _REASONS | sums["unjudged"]),
@@ -86,8 +75,8 @@ def _mail_metrics(sums: Sums) -> Iterator[Metric]:
         "Messages that got no journal entry while the store was away.",
         sums["journal"]["dropped"],
     )
-    bounds = (floatToGoString(bound / 1000) for bound in LATENCY_BOUNDS_MS)  # type: ignore[no-untyped-call]
-    within = accumulate(sums["latency"][str(bound)] for bound in LATENCY_BOUNDS_MS)
+    bounds = (floatToGoString(bound / 1000) for bound, _ in totals.latency_ms)  # type: ignore[no-untyped-call]
+    within = accumulate(messages for _, messages in totals.latency_ms)
     yield HistogramMetricFamily(
         "bayesmilter_scan_duration_seconds",
         "Time to read and score a message.",
@@ -96,8 +85,8 @@ def _mail_metrics(sums: Sums) -> Iterator[Metric]:
     )
 
 
-def _estimate_metrics(database: Database) -> Iterator[Metric]:
-    if estimate := read_estimate(database):
+def _estimate_metrics(totals: SiteTotals) -> Iterator[Metric]:
+    if estimate := totals.estimate:
         rates = {"ham_lost": estimate.ham_lost.rate, "spam_missed": estimate.spam_missed.rate}
         yield _gauges("estimated_error_ratio", "From the site's own lessons.", "kind", rates)
 

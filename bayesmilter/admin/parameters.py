@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from bayesmilter.admin.groups import By, Order
 from bayesmilter.recheck.listing import DEFAULT_AGE
+from bayesmilter.reporting.groups import By, Order
 from bayesmilter.text import printable
 
 Text = Annotated[str, Field(min_length=1, max_length=500), AfterValidator(printable)]
@@ -92,7 +92,7 @@ class Reporter(ForUser):
     )
 
     def teacher(self) -> str:
-        return self.reporter or self.user or "admin"
+        return self.reporter or ("" if self.user else "admin")
 
 
 class Teaching(Reporter):

@@ -3,12 +3,15 @@
 The console's own files, health and metrics are open; all that is under /api needs the token.
 """
 
+import asyncio
 import logging
 import re
 import socket
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -21,12 +24,9 @@ from bayesmilter.admin.api import OPERATIONS, PREFIX, Operation
 from bayesmilter.admin.call import Call
 from bayesmilter.admin.metrics import exposition, store_metrics
 from bayesmilter.admin.openapi import describe_api
-from bayesmilter.admin.store_threads import StoreThreads
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import ConfigError, InputError, StoreError
 from bayesmilter.filter import Filter
-from bayesmilter.store.counts import read_totals
-from bayesmilter.store.database import Database
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +42,7 @@ _PROBE_SECONDS = 5  # within Prometheus's usual timeout, so that it hears of a h
 _SLOW_SECONDS = 180
 _IDLE_SECONDS = 75
 _STOP_SECONDS = 3
+T = TypeVar("T")
 
 
 def check_admin(settings: Settings) -> None:
@@ -57,13 +58,11 @@ def check_admin(settings: Settings) -> None:
         raise ConfigError("admin.token must be one line of at most 1,000 ASCII characters")
 
 
-async def start_admin(
-    sock: socket.socket, database: Database, settings: Callable[[], Settings]
-) -> Callable[[], Awaitable[None]]:
+async def start_admin(sock: socket.socket, spam_filter: Filter) -> Callable[[], Awaitable[None]]:
     """Serves on a listening socket, and returns the function that stops it."""
     log.addFilter(_is_our_fault)
     runner = web.AppRunner(
-        _Site(database, settings).application(),
+        _Site(spam_filter).application(),
         logger=log,
         access_log=None,
         keepalive_timeout=_IDLE_SECONDS,
@@ -81,8 +80,8 @@ def _is_our_fault(record: logging.LogRecord) -> bool:
 
 
 class _Site:
-    def __init__(self, database: Database, settings: Callable[[], Settings]) -> None:
-        self._database, self._settings = database, settings
+    def __init__(self, spam_filter: Filter) -> None:
+        self._filter = spam_filter
         # Apart, so that requests without the token cannot crowd out those with it.
         self._api_threads, self._open_threads = StoreThreads(4), StoreThreads(2)
         self._slow_thread = StoreThreads(1)
@@ -112,7 +111,7 @@ class _Site:
         query_type, answer_type = operation.query_type(), TypeAdapter(operation.answer_type())
 
         async def handle(request: web.Request) -> web.Response:
-            settings = self._settings()
+            settings = self._filter.settings
             guards.require_token(request, settings)
             given = [*request.query.items(), *request.match_info.items()]
             if len(dict(given)) < len(given):
@@ -124,7 +123,7 @@ class _Site:
             if request.body_exists and not operation.takes_message:
                 raise InputError("this takes its parameters in the query string, and no body")
             body = await guards.read_body(request, settings.limits)
-            call = Call(Filter(settings, self._database), body)
+            call = Call(self._filter, body)
             work = partial(operation.handler, call, query)
             seconds = settings.admin.store_seconds
             if operation.is_slow:
@@ -136,17 +135,14 @@ class _Site:
         return handle
 
     async def _openapi(self, request: web.Request) -> web.Response:
-        guards.require_token(request, self._settings())
+        guards.require_token(request, self._filter.settings)
         return web.json_response(describe_api())
 
     async def _healthz(self, request: web.Request) -> web.Response:
         return web.json_response({"status": "ok"})
 
     async def _readyz(self, request: web.Request) -> web.Response:
-        def probe() -> None:
-            read_totals(self._database, self._settings().tokenizer.features)
-            self._database.require_writable()
-
+        probe = partial(self._filter.require_store, writable=True)
         try:
             await self._open_threads.run(probe, self._wait)
         except StoreError:  # its text names the store, which is not for everyone
@@ -154,7 +150,7 @@ class _Site:
         return web.json_response({"status": "ok"})
 
     async def _metrics(self, request: web.Request) -> web.Response:
-        work = partial(store_metrics, self._database, self._settings())
+        work = partial(store_metrics, self._filter)
         try:
             families: list[Metric] | None = await self._open_threads.run(work, self._wait)
         except StoreError:
@@ -164,7 +160,7 @@ class _Site:
 
     @property
     def _wait(self) -> float:
-        return min(self._settings().admin.store_seconds, _PROBE_SECONDS)
+        return min(self._filter.settings.admin.store_seconds, _PROBE_SECONDS)
 
 
 def _file(path: Path) -> Handler:
@@ -174,3 +170,20 @@ def _file(path: Path) -> Handler:
         return web.Response(body=body, content_type=_TYPES[path.suffix], charset="utf-8")
 
     return handle
+
+
+class StoreThreads:
+    """A fixed few threads keep store calls off the event loop, and give up on one that hangs."""
+
+    def __init__(self, threads: int) -> None:
+        self._pool = ThreadPoolExecutor(threads, "admin")
+
+    async def run(self, work: Callable[[], T], seconds: float) -> T:
+        """After a timeout, work that had started may still finish; the rest never starts."""
+        try:
+            return await asyncio.wait_for(asyncio.wrap_future(self._pool.submit(work)), seconds)
+        except TimeoutError:
+            raise StoreError(f"the store did not answer within {seconds:g} s") from None
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)

@@ -27,7 +27,7 @@ def classify(settings: Settings, paths: tuple[str, ...], user: str | None, as_js
     """Score files, folders or standard input: one line a message, exit 0 whatever the verdict."""
     reader, as_line = Reader(paths, settings.limits), _as_json if as_json else _as_text
     messages = (mail for path in paths or ("-",) for mail in reader.read(path))
-    with Filter.for_many_messages(settings) as spam_filter:
+    with Filter(settings).for_many_messages() as spam_filter:
         # On a terminal the lines themselves show the progress.
         shown = messages if sys.stdout.isatty() else with_progress(messages, "Scoring")
         for batch in _batches(shown):

@@ -33,10 +33,10 @@ def check(settings: Settings) -> None:
 @with_settings
 def show(settings: Settings, defaults: bool, as_json: bool) -> None:
     """Print the settings in force, with secrets hidden."""
-    from bayesmilter.store.database import without_password
+    from bayesmilter.filter import store_name
 
-    values = (Settings() if defaults else settings).model_dump(mode="json")
-    values["database"] = without_password(values["database"])
+    shown = Settings() if defaults else settings
+    values = shown.model_dump(mode="json") | {"database": store_name(shown)}
     if as_json:
         print_json(values)
     else:

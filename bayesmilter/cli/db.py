@@ -11,12 +11,14 @@ from bayesmilter.cli.output import warn, with_progress
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import StoreError
 from bayesmilter.files import read_lines, write_lines
-from bayesmilter.store import backups, integrity
-from bayesmilter.store.counts import current_state
-from bayesmilter.store.database import Database
-from bayesmilter.store.schema import REVISION
-from bayesmilter.store.transfer import export_lines, import_lines
-from bayesmilter.teacher import Teacher
+from bayesmilter.learning import integrity
+from bayesmilter.learning.integrity import import_lines
+from bayesmilter.learning.weighing import weigh_model_in_use
+from bayesmilter.store.backup import restoring
+from bayesmilter.store.backup.transfer import export_lines
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.db.schema import REVISION
+from bayesmilter.store.models.counts import current_state
 
 
 @click.group()
@@ -59,7 +61,7 @@ def rebuild(settings: Settings) -> None:
     """Recompute the counts from the ledger and weigh it again, if `db verify` fails."""
     with Database(settings.database, create=False) as database:
         integrity.recount(database)
-        changed = Teacher(database, settings).reconsider()
+        changed = weigh_model_in_use(database, settings)
     print(f"Rebuilt the counts from the ledger; {changed:,} lessons changed weight.")
 
 
@@ -77,7 +79,7 @@ def export(settings: Settings, path: str) -> None:
             sys.stdout.buffer.writelines(lines)
             sys.stdout.buffer.flush()
             return
-        backups.require_safe_target(database, Path(path))
+        restoring.require_safe_target(database, Path(path))
         write_lines(Path(path), lines)
     warn(f"Exported {database.name} to {path}.")
 
@@ -105,12 +107,12 @@ def restore(settings: Settings, file: BufferedReader, keep: Path | None) -> None
 
     It is all or nothing, safe while the daemon runs, and keeps what it replaces.
     """
-    with Database(settings.database) as database, backups.scratch_store(database) as scratch:
-        if backups.is_sqlite(file):
-            backups.copy_sqlite(Path(file.name), scratch)
+    with Database(settings.database) as database, restoring.scratch_store(database) as scratch:
+        if restoring.is_sqlite(file):
+            restoring.copy_sqlite(Path(file.name), scratch)
         else:
             import_lines(scratch, with_progress(read_lines(file), "Reading"))
         totals = current_state(scratch, settings.tokenizer.features)
-        kept = backups.restore(database, scratch, keep)
+        kept = restoring.restore(database, scratch, keep)
     print(f"Restored {totals.spam_lessons:,} spam and {totals.ham_lessons:,} ham lessons.")
     print(f"What they replaced is in {kept}.")

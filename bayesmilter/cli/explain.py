@@ -11,7 +11,6 @@ from bayesmilter.cli.options import json_option, user_option, with_filter
 from bayesmilter.cli.output import print_json, print_table
 from bayesmilter.cli.reading import Reader
 from bayesmilter.filter import Filter
-from bayesmilter.store.journal import require_entry
 from bayesmilter.text import printable
 from bayesmilter.times import iso_time
 
@@ -43,8 +42,8 @@ def explain(
 
 
 def _scanned(spam_filter: Filter, entry_id: str, user: str | None) -> _Explained:
-    entry = require_entry(spam_filter.database, entry_id)
-    verdict = entry.verdict_for(spam_filter.user_of(user))
+    entry = spam_filter.journal.entry(entry_id)
+    verdict = entry.verdict_for(spam_filter.user_of(user) if user else None)
     if verdict.log_odds == entry.verdict.log_odds:  # the journal keeps the clues of one score
         verdict = replace(verdict, clues=entry.verdict.clues)
     return verdict, {

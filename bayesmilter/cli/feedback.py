@@ -6,16 +6,14 @@ from dataclasses import asdict
 
 import click
 
-from bayesmilter.admin.rows import held_json
-from bayesmilter.cli.options import json_option, with_settings
+from bayesmilter.cli.options import json_option, with_filter
 from bayesmilter.cli.output import print_json, print_table, warn
 from bayesmilter.config.feedback import Request
-from bayesmilter.config.settings import Settings
 from bayesmilter.errors import ConfigError, InputError
 from bayesmilter.feedback import polling
 from bayesmilter.feedback.desk import FeedbackDesk
-from bayesmilter.store.database import Database
-from bayesmilter.store.held_reports import HeldReport, Reason, find_held, release, require_held
+from bayesmilter.filter import Filter
+from bayesmilter.records.lessons import HeldReason, HeldReport
 from bayesmilter.text import printable
 from bayesmilter.times import local_time
 
@@ -27,15 +25,15 @@ def feedback() -> None:
 
 @feedback.command()
 @json_option
-@with_settings
-def poll(settings: Settings, as_json: bool) -> None:
+@with_filter
+def poll(spam_filter: Filter, as_json: bool) -> None:
     """Do one round of the mailboxes in feedback.mailboxes, as the daemon does."""
+    settings = spam_filter.settings
     if not settings.feedback.mailboxes:
         raise ConfigError("there is nothing to poll: set feedback.mailboxes")
     settings.feedback.require_trust(has_milter=bool(settings.milter.listen))
     logging.basicConfig(format="%(message)s")  # the reason why each report is held
-    with Database(settings.database) as database:
-        done = polling.poll(database, settings)
+    done = polling.poll(spam_filter)
     if as_json:
         print_json(asdict(done))
     else:
@@ -44,17 +42,16 @@ def poll(settings: Settings, as_json: bool) -> None:
 
 
 @feedback.command()
-@click.option("--reason", type=click.Choice([reason.value for reason in Reason]))
+@click.option("--reason", type=click.Choice([reason.value for reason in HeldReason]))
 @click.option("--reporter", metavar="NAME", help="A login, or an untrusted report's sender.")
 @json_option
-@with_settings
-def held(settings: Settings, reason: str | None, reporter: str | None, as_json: bool) -> None:
+@with_filter
+def held(spam_filter: Filter, reason: str | None, reporter: str | None, as_json: bool) -> None:
     """List the reports that taught nothing, newest first."""
-    with Database(settings.database) as database:
-        reports = find_held(database, reason, reporter)
+    reports = spam_filter.held.find(reason, reporter)
     if as_json:
         for report in reports:
-            print_json(held_json(report))
+            print_json(report.as_json())
     elif reports:
         print_table(
             ("Id", "Time", "Asks for", "Reporter", "Subject", "Held as"), map(_row, reports)
@@ -65,11 +62,10 @@ def held(settings: Settings, reason: str | None, reporter: str | None, as_json: 
 
 @feedback.command()
 @click.argument("report_id", metavar="ID")
-@with_settings
-def show(settings: Settings, report_id: str) -> None:
+@with_filter
+def show(spam_filter: Filter, report_id: str) -> None:
     """Print a held report: exactly to a pipe or file, escaped on a terminal."""
-    with Database(settings.database) as database:
-        _, raw = require_held(database, report_id)
+    _, raw = spam_filter.held.open(report_id)
     if not sys.stdout.isatty():
         sys.stdout.buffer.write(raw)
         return
@@ -82,29 +78,27 @@ def show(settings: Settings, report_id: str) -> None:
 @click.option(
     "--as", "request", type=click.Choice(["spam", "ham", "forget"]), help="Overrule what it asks."
 )
-@with_settings
-def accept(settings: Settings, ids: tuple[str, ...], request: Request | None) -> None:
+@with_filter
+def accept(spam_filter: Filter, ids: tuple[str, ...], request: Request | None) -> None:
     """Learn from held reports after all."""
     failures = []
-    with Database(settings.database) as database:
-        desk = FeedbackDesk(database, lambda: settings)
-        for report_id in ids:
-            try:
-                for done in desk.accept(report_id, request):
-                    print(f"{report_id}: {done.outcome}: {printable(done.subject, 100)}")
-            except InputError as error:
-                failures.append(f"{report_id}: {error}")
+    desk = FeedbackDesk(spam_filter)
+    for report_id in ids:
+        try:
+            for done in desk.accept(report_id, request):
+                print(f"{report_id}: {done.outcome}: {printable(done.subject, 100)}")
+        except InputError as error:
+            failures.append(f"{report_id}: {error}")
     if failures:
         raise InputError("; ".join(failures))
 
 
 @feedback.command()
 @click.argument("ids", nargs=-1, required=True, metavar="ID...")
-@with_settings
-def discard(settings: Settings, ids: tuple[str, ...]) -> None:
+@with_filter
+def discard(spam_filter: Filter, ids: tuple[str, ...]) -> None:
     """Delete held reports."""
-    with Database(settings.database) as database:
-        release(database, [require_held(database, report_id)[0].id for report_id in ids])
+    spam_filter.held.release([spam_filter.held.open(report_id)[0].id for report_id in ids])
     print(f"Discarded {len(set(ids)):,} report(s).")
 
 

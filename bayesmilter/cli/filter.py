@@ -11,11 +11,9 @@ from bayesmilter.cli.output import warn
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import StoreError
 from bayesmilter.filter import Filter
+from bayesmilter.judging.decision import Action
 from bayesmilter.mail.envelope import Envelope
 from bayesmilter.mail.splice import mbox_line, splice
-from bayesmilter.pipeline import Action
-from bayesmilter.store.database import Database
-from bayesmilter.store.journal_writer import JournalWriter
 
 _LOCK_SECONDS = 2  # the journal is not worth holding a delivery up for
 
@@ -40,16 +38,14 @@ def _filter(settings: Settings, user: str) -> None:
     raw = source.read(settings.limits.message_bytes)
     first_line = mbox_line(raw)
     raw = raw[len(first_line) :]
-    with Database(settings.database, _LOCK_SECONDS) as database:
-        journal = JournalWriter(database, settings.journal)
-        pipeline = Filter(settings, database, record=journal.record).pipeline
-        decision = pipeline.check(Envelope("filter", recipients=(user,) if user else ()), raw)
+    with Filter(settings, lock_seconds=_LOCK_SECONDS) as spam_filter:
+        decision = spam_filter.check(Envelope("filter", recipients=(user,) if user else ()), raw)
         if decision.action == Action.DEFER:
             raise StoreError(f"not scored ({decision.verdict.reason}), and on_failure is defer")
         sink.write(first_line + splice(raw, decision.edits))
         shutil.copyfileobj(source, sink)
         sink.flush()
         try:
-            journal.flush()
+            spam_filter.flush_journal()
         except StoreError as error:
             warn(f"bayesmilter: {error}")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import fields
 
-from bayesmilter.admin.groups import By, MailGroup
 from bayesmilter.cli.output import print_json, print_table, warn
+from bayesmilter.reporting.groups import By, MailGroup
 
 _MOST_SHOWN = 50
 

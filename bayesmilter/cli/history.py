@@ -1,21 +1,17 @@
 """`history`."""
 
 from collections.abc import Iterator
-from typing import get_args
+from typing import Any, get_args
 
 import click
 
-from bayesmilter.admin.groups import By, group_entries
-from bayesmilter.admin.rows import entry_json
-from bayesmilter.admin.scope import recipient_of
 from bayesmilter.bayes.verdict import Verdict
 from bayesmilter.cli.groups import print_groups
-from bayesmilter.cli.options import json_option, with_settings
+from bayesmilter.cli.options import json_option, with_filter
 from bayesmilter.cli.output import print_json, print_table, warn
-from bayesmilter.config.settings import Settings
-from bayesmilter.store.database import Database
-from bayesmilter.store.journal import Entry, EntryFilter, find_entries
-from bayesmilter.store.scan import Delivery
+from bayesmilter.filter import Filter
+from bayesmilter.records.journal import Delivery, Entry
+from bayesmilter.reporting.groups import By
 from bayesmilter.times import local_time, parse_time
 
 
@@ -36,9 +32,9 @@ from bayesmilter.times import local_time, parse_time
     "--limit", type=click.IntRange(1, 100_000), default=50, show_default=True, help="Most entries."
 )
 @json_option
-@with_settings
+@with_filter
 def history(
-    settings: Settings,
+    spam_filter: Filter,
     since: str | None,
     before: str | None,
     limit: int,
@@ -54,17 +50,15 @@ def history(
     `explain --id` shows why an entry got its verdict.
     """
     start = parse_time(since) if since else None
-    with Database(settings.database) as database:
-        recipient = recipient_of(database, settings, user, domain)
-        wanted = EntryFilter(since=start, before_id=before, received_by=recipient, **fields)
-        if by:
-            print_groups(by, group_entries(database, wanted, by), as_json)
-            return
-        found = find_entries(database, wanted, limit + 1)
+    wanted: dict[str, Any] = {"since": start, "before_id": before, **fields}
+    if by:
+        print_groups(by, spam_filter.journal.groups(by, user, domain, **wanted), as_json)
+        return
+    found = spam_filter.journal.search(limit + 1, user, domain, **wanted)
     entries = found[:limit]
     if as_json:
         for entry in entries:
-            print_json(entry_json(entry))
+            print_json(entry.as_json())
     elif entries:
         columns = (
             "Time",
@@ -81,7 +75,7 @@ def history(
     else:
         warn(
             "No scanned mail matches."
-            + ("" if settings.journal.enabled else " The journal is off.")
+            + ("" if spam_filter.settings.journal.enabled else " The journal is off.")
         )
     if len(found) > limit:
         warn(f"There is more: add --before {entries[-1].id}, or raise --limit.")

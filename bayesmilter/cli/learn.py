@@ -14,7 +14,7 @@ from bayesmilter.cli.output import print_json, with_progress
 from bayesmilter.cli.reading import Reader
 from bayesmilter.errors import InputError
 from bayesmilter.filter import Filter
-from bayesmilter.store.ledger import Outcome
+from bayesmilter.records.lessons import Outcome, Route
 
 _RARE = {
     Outcome.LEFT_ALONE: "left alone, because a person reported otherwise",
@@ -86,9 +86,11 @@ def train(
         raise click.UsageError(
             "give --site PATH; or --spam PATH, --ham PATH or both; or else --id ID --as LABEL"
         )
-    reader, reporter = Reader(spam + ham, spam_filter.settings.limits), user or _login()
-    if entry_id:
-        done = spam_filter.learn_scanned(entry_id, label, user, reporter=reporter, route="train")
+    reader, reporter = Reader(spam + ham, spam_filter.settings.limits), "" if user else _login()
+    if entry_id and label:
+        done = spam_filter.learn_scanned(
+            entry_id, label, user, reporter=reporter, route=Route.TRAIN
+        )
         outcomes = Counter([done.outcome])
     else:
         mail = with_progress(_labelled(reader, spam, ham), "Learning")
@@ -105,8 +107,10 @@ def train(
 def forget(spam_filter: Filter, paths: tuple[str, ...], user: str | None, as_json: bool) -> None:
     """Take back what messages taught. Given the mail of a recent `train`, take that back."""
     reader = Reader(paths, spam_filter.settings.limits)
-    mail = with_progress((raw for x in paths for raw in reader.read_lessons(x)), "Forgetting")
-    outcomes = spam_filter.forget_all(mail, user, reporter=user or _login())
+    mail = with_progress(
+        (mail.raw for x in paths for mail in reader.read_as(None, x)), "Forgetting"
+    )
+    outcomes = spam_filter.forget_all(mail, user, reporter="" if user else _login())
     shown = (Outcome.FORGOTTEN, Outcome.UNKNOWN, Outcome.RESTORED)
     _summarise(outcomes, shown, reader, spam_filter, as_json)
 

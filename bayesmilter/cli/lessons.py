@@ -5,11 +5,10 @@ from typing import Any
 
 import click
 
-from bayesmilter.admin.rows import lesson_json
-from bayesmilter.cli.options import Command, json_option, user_option, with_filter
+from bayesmilter.cli.options import NAME, Command, json_option, user_option, with_filter
 from bayesmilter.cli.output import print_json, print_table, warn
 from bayesmilter.filter import Filter
-from bayesmilter.store.lessons import ROUTES, StoredLesson
+from bayesmilter.records.lessons import Lesson, Route
 from bayesmilter.times import local_time, parse_time
 
 _COLUMNS = ("Id", "Time", "Label", "Weight", "Route", "Reporter", "Subject")
@@ -22,8 +21,10 @@ def _filters(command: Command) -> Command:
         click.option("--until", metavar="TIME", help="Taught before this."),
         click.option("--since", metavar="TIME", help="An age such as 24h or 7d, or a date."),
         click.option("--label", type=labels),
-        click.option("--route", type=click.Choice(ROUTES, case_sensitive=False)),
-        click.option("--reporter", metavar="NAME", help="A login or address, as `list` shows it."),
+        click.option("--route", type=click.Choice([x.value for x in Route], case_sensitive=False)),
+        click.option(
+            "--reporter", type=NAME, metavar="NAME", help="A login or address, as `list` shows it."
+        ),
         user_option,
         click.option("--id", type=click.IntRange(1, 2**63 - 1), metavar="N", help="One lesson."),
     ):
@@ -48,7 +49,7 @@ def list_(spam_filter: Filter, limit: int, as_json: bool, **filters: Any) -> Non
     found = spam_filter.lessons(limit + 1, **_wanted(**filters))
     if as_json:
         for lesson in found[:limit]:
-            print_json(lesson_json(lesson))
+            print_json(lesson.as_json())
     elif found:
         print_table(_COLUMNS, map(_row, found[:limit]), right=("Id", "Weight"))
     else:
@@ -66,7 +67,9 @@ def undo(spam_filter: Filter, dry_run: bool, as_json: bool, **filters: Any) -> N
     """Remove the lessons that match every filter. A label that one replaced comes back."""
     wanted = _wanted(**filters)
     if all(value is None for value in wanted.values()):
-        raise click.UsageError("say which: --id, --reporter, --route, --label, --since or --until")
+        raise click.UsageError(
+            "say which: --id, --reporter, --user, --route, --label, --since or --until"
+        )
     done = spam_filter.undo(dry_run=dry_run, **wanted)
     doomed, undone, restored = done.lessons, done.undone, done.restored
     if as_json:
@@ -82,7 +85,7 @@ def _wanted(since: str | None, until: str | None, **fields: Any) -> dict[str, An
     return {"since": start, "until": end, **fields}
 
 
-def _row(lesson: StoredLesson) -> tuple[object, ...]:
+def _row(lesson: Lesson) -> tuple[object, ...]:
     label = str(lesson.label or "forget")
     if lesson.kept_personal and not lesson.is_counted:
         label += " (personal)"
@@ -94,7 +97,7 @@ def _row(lesson: StoredLesson) -> tuple[object, ...]:
     return *taught, lesson.route, lesson.reporter, lesson.subject
 
 
-def _print_undone(doomed: Sequence[StoredLesson], restored: dict[int, StoredLesson]) -> None:
+def _print_undone(doomed: Sequence[Lesson], restored: dict[int, Lesson]) -> None:
     back = {id: lesson.label or "forget" for id, lesson in restored.items()}
     if doomed:
         rows = ((*_row(lesson), back.get(lesson.id, "")) for lesson in doomed)

@@ -13,8 +13,25 @@ from bayesmilter.config.settings import Settings
 Command = Callable[..., Any]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+class _Name(click.ParamType[str]):
+    """An unset shell variable is empty, and must never come to mean everyone."""
+
+    name = "name"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if not value.strip():
+            self.fail("it must not be empty", param, ctx)
+        return value
+
+
+NAME = _Name()
 user_option = click.option(
-    "--user", metavar="ADDRESS", help="Act for this user, by any of their addresses or logins."
+    "--user",
+    type=NAME,
+    metavar="ADDRESS",
+    help="Act for this user, by any of their addresses or logins.",
 )
 
 

@@ -54,12 +54,6 @@ class Reader:
             else:
                 yield replace(mail, raw=without_wrapper(mail.raw, self._limits))
 
-    def read_lessons(
-        self, path: str, leave_out: Collection[str] = (), skip_junk: bool = False
-    ) -> Iterator[bytes]:
-        label = Label.HAM if skip_junk else None
-        return (mail.raw for mail in self.read_as(label, path, leave_out))
-
     def read_one(self, path: str) -> Mail:
         found = []
         for item in read_mail(path, self._most_bytes):

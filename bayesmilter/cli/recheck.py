@@ -10,18 +10,18 @@ from bayesmilter.cli.options import json_option, with_filter
 from bayesmilter.cli.output import print_json, print_table, warn, with_progress
 from bayesmilter.errors import InputError
 from bayesmilter.filter import Filter
-from bayesmilter.recheck.doveadm import Doveadm
 from bayesmilter.recheck.listing import DEFAULT_AGE, Difference, find_differences
-from bayesmilter.recheck.moving import Mover, Outcome, Result
+from bayesmilter.recheck.mailboxes import Mailboxes
+from bayesmilter.recheck.moving import MoveOutcome, Mover, MoveResult
 from bayesmilter.times import local_time, parse_time
 
 _COLUMNS = ("Time", "Id", "Recipient", "Was", "Now", "Message-ID", "Subject")
 _OUTCOMES = {
-    Outcome.MOVED: "moved",
-    Outcome.TOUCHED: "left: read, flagged or reported",
-    Outcome.NOT_THERE: "left: not in that folder",
-    Outcome.NO_MAILBOX: "left: no mailbox here",
-    Outcome.FAILED: "failed",
+    MoveOutcome.MOVED: "moved",
+    MoveOutcome.TOUCHED: "left: read, flagged or reported",
+    MoveOutcome.NOT_THERE: "left: not in that folder",
+    MoveOutcome.NO_MAILBOX: "left: no mailbox here",
+    MoveOutcome.FAILED: "failed",
 }
 
 
@@ -60,7 +60,7 @@ def recheck(
         return
     start = parse_time(DEFAULT_AGE if since is None else since)
     mover = _mover(spam_filter, doveadm) if move else None
-    listing = find_differences(spam_filter.database, spam_filter.settings, start)
+    listing = find_differences(spam_filter, start)
     found = listing.differences
     results = list(with_progress(mover.move(found), "Moving", len(found))) if mover else []
     _show(found, {(x.id, x.user): x for x in results}, as_json)
@@ -73,7 +73,7 @@ def recheck(
     )
     if found and not move:
         warn("To have Dovecot move the unread ones, add --move.")
-    if any(x.outcome == Outcome.MOVED for x in results):
+    if any(x.outcome == MoveOutcome.MOVED for x in results):
         warn("`bayesmilter recheck --undo` puts them back.")
     _sum_up(results)
 
@@ -84,10 +84,12 @@ def _mover(spam_filter: Filter, command: str) -> Mover:
     except ValueError as error:
         raise InputError(f"--doveadm: {error}") from None
     settings = spam_filter.settings
-    return Mover(spam_filter.database, settings, Doveadm(words, settings.headers.verdict))
+    return Mover(spam_filter, Mailboxes(words, settings.headers.verdict))
 
 
-def _show(found: list[Difference], results: dict[tuple[str, str], Result], as_json: bool) -> None:
+def _show(
+    found: list[Difference], results: dict[tuple[str, str], MoveResult], as_json: bool
+) -> None:
     if as_json:
         for x in found:
             result = results.get((x.id, x.user))
@@ -99,7 +101,7 @@ def _show(found: list[Difference], results: dict[tuple[str, str], Result], as_js
         print_table(_COLUMNS, map(_row, found))
 
 
-def _show_undone(results: list[Result], as_json: bool) -> None:
+def _show_undone(results: list[MoveResult], as_json: bool) -> None:
     if as_json:
         for x in results:
             print_json({"id": x.id, "user": x.user, **_result_json(x)})
@@ -116,19 +118,19 @@ def _row(x: Difference) -> tuple[str, ...]:
     return local_time(x.time), x.id, recipient or "-", x.was, now, x.message_id or "-", x.subject
 
 
-def _result_json(result: Result) -> dict[str, str]:
-    folder = result.detail if result.outcome == Outcome.MOVED else ""
+def _result_json(result: MoveResult) -> dict[str, str]:
+    folder = result.detail if result.outcome == MoveOutcome.MOVED else ""
     return {"outcome": result.outcome, "folder": folder}
 
 
-def _described(result: Result) -> str:
-    is_moved = result.outcome == Outcome.MOVED
+def _described(result: MoveResult) -> str:
+    is_moved = result.outcome == MoveOutcome.MOVED
     return f"moved to {result.detail}" if is_moved else _OUTCOMES[result.outcome]
 
 
-def _sum_up(results: Collection[Result]) -> None:
+def _sum_up(results: Collection[MoveResult]) -> None:
     counts = Counter(x.outcome for x in results)
     if counts:
         warn("; ".join(f"{counts[x]:,} {text}" for x, text in _OUTCOMES.items() if counts[x]) + ".")
-    if failure := next((x for x in results if x.outcome == Outcome.FAILED), None):
+    if failure := next((x for x in results if x.outcome == MoveOutcome.FAILED), None):
         raise InputError(f"the mail of {failure.user} could not be moved: {failure.detail}")

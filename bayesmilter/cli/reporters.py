@@ -2,7 +2,6 @@
 
 import click
 
-from bayesmilter.admin.rows import reporter_json
 from bayesmilter.cli.options import json_option, with_filter
 from bayesmilter.cli.output import print_json, print_table, warn
 from bayesmilter.filter import Filter
@@ -25,7 +24,7 @@ def list_(spam_filter: Filter, as_json: bool) -> None:
     found = spam_filter.reporters()
     if as_json:
         for x in found:
-            print_json(reporter_json(x))
+            print_json(x.as_json())
     elif found:
         rows = (
             (x.name, x.standing, x.spam, x.ham, x.kept_personal, _last(x.last_report))
@@ -61,6 +60,7 @@ def reset(spam_filter: Filter, name: str) -> None:
 
 
 def _set(spam_filter: Filter, name: str, standing: str) -> None:
+    name = spam_filter.users.reporter_named(name)
     messages = spam_filter.set_standing(name, standing)
     print(f"{printable(name)} is {standing}, also for the {messages:,} message(s) reported so far.")
 

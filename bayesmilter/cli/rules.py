@@ -2,13 +2,10 @@
 
 import click
 
-from bayesmilter.admin.rows import rule_json
-from bayesmilter.cli.options import Command, json_option, with_settings
+from bayesmilter.cli.options import Command, json_option, with_filter
 from bayesmilter.cli.output import print_json, print_table, warn
-from bayesmilter.config.settings import Settings
-from bayesmilter.people.rules import add_rule, authentication_warning, owner_of
-from bayesmilter.store.database import Database
-from bayesmilter.store.rules import find_rules, remove_rule
+from bayesmilter.filter import Filter
+from bayesmilter.people.rules import authentication_warning
 from bayesmilter.times import local_time
 
 
@@ -32,9 +29,9 @@ def rules() -> None:
 @click.argument("sender")
 @_owner_options
 @json_option
-@with_settings
+@with_filter
 def add(
-    settings: Settings,
+    spam_filter: Filter,
     action: str,
     sender: str,
     user: str | None,
@@ -45,13 +42,12 @@ def add(
 
     Without --user or --domain it is the site's. Allowing applies to authenticated mail only.
     """
-    with Database(settings.database) as database:
-        rule = add_rule(database, settings, action, sender, user=user, domain=domain)
+    rule = spam_filter.rules.add(action, sender, user, domain)
     if as_json:
-        print_json(rule_json(rule))
+        print_json(rule.as_json())
     else:
         print(f"Added {rule}.")
-    if action == "allow" and (warning := authentication_warning(settings)):
+    if action == "allow" and (warning := authentication_warning(spam_filter.settings)):
         warn(f"Warning: {warning}.")
     if rule.owner and "@" not in rule.owner:
         warn(f"Warning: mail to {rule.owner}@DOMAIN is not covered; set feedback.login_domain.")
@@ -60,14 +56,13 @@ def add(
 @rules.command("list")
 @_owner_options
 @json_option
-@with_settings
-def list_(settings: Settings, user: str | None, domain: str | None, as_json: bool) -> None:
+@with_filter
+def list_(spam_filter: Filter, user: str | None, domain: str | None, as_json: bool) -> None:
     """List all the rules, or one owner's, oldest first."""
-    with Database(settings.database) as database:
-        found = find_rules(database, owner_of(settings, user, domain))
+    found = spam_filter.rules.find(user, domain)
     if as_json:
         for rule in found:
-            print_json(rule_json(rule))
+            print_json(rule.as_json())
     elif found:
         rows = (
             (rule.id, rule.action, rule.sender, rule.owner or "the site", local_time(rule.time))
@@ -80,8 +75,7 @@ def list_(settings: Settings, user: str | None, domain: str | None, as_json: boo
 
 @rules.command()
 @click.argument("rule_id", type=int, metavar="ID")
-@with_settings
-def remove(settings: Settings, rule_id: int) -> None:
+@with_filter
+def remove(spam_filter: Filter, rule_id: int) -> None:
     """Remove the rule with this ID, as `rules list` shows it."""
-    with Database(settings.database) as database:
-        print(f"Removed {remove_rule(database, rule_id)}.")
+    print(f"Removed {spam_filter.rules.remove(rule_id)}.")

@@ -8,15 +8,13 @@ from typing import get_args
 
 import click
 
-from bayesmilter.admin.figures import Stats, Timeline, Week
-from bayesmilter.admin.groups import By, gather_groups
-from bayesmilter.admin.learning import describe_learning
-from bayesmilter.admin.stats import gather_stats
 from bayesmilter.cli.groups import print_groups
-from bayesmilter.cli.options import json_option, with_settings
+from bayesmilter.cli.options import json_option, with_filter
 from bayesmilter.cli.output import print_json, print_table
-from bayesmilter.config.settings import Settings
-from bayesmilter.store.database import Database
+from bayesmilter.filter import Filter
+from bayesmilter.reporting.figures import Stats, Timeline, Week
+from bayesmilter.reporting.groups import By
+from bayesmilter.reporting.learning import describe_learning
 from bayesmilter.text import printable
 from bayesmilter.times import as_local_time, parse_time
 
@@ -31,9 +29,9 @@ from bayesmilter.times import as_local_time, parse_time
     help="A row for each user or domain, those with the most mistakes first.",
 )
 @json_option
-@with_settings
+@with_filter
 def stats(
-    settings: Settings,
+    spam_filter: Filter,
     since: str | None,
     user: str | None,
     domain: str | None,
@@ -42,11 +40,10 @@ def stats(
 ) -> None:
     """Show how the filter is doing, summed over all workers and hosts."""
     start = parse_time(since) if since else None
-    with Database(settings.database) as database:
-        if by:
-            print_groups(by, gather_groups(database, settings, by, start, user, domain), as_json)
-            return
-        figures = gather_stats(database, settings, start, user, domain, UTC if as_json else None)
+    if by:
+        print_groups(by, spam_filter.figures.groups(by, start, user, domain), as_json)
+        return
+    figures = spam_filter.figures.stats(start, user, domain, UTC if as_json else None)
     if as_json:
         print_json(asdict(figures))
         return

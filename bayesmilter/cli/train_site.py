@@ -16,12 +16,12 @@ from bayesmilter.cli.reading import Reader
 from bayesmilter.errors import InputError
 from bayesmilter.filter import Filter
 from bayesmilter.mail.mailboxes import Skipped
+from bayesmilter.records.lessons import Outcome
 from bayesmilter.site_training import learning
 from bayesmilter.site_training.folders import Folder
 from bayesmilter.site_training.labels import Left
 from bayesmilter.site_training.plan import Expected, Plan, Planner
 from bayesmilter.site_training.tree import Tree
-from bayesmilter.store.ledger import Outcome
 from bayesmilter.text import printable
 
 _MOST_ROWS = 25
@@ -69,9 +69,9 @@ def _folders(
     tree = Tree(most_bytes)
     for site in sites:
         if _is_doveadm(site):
-            from bayesmilter.site_training.doveadm import Doveadm
+            from bayesmilter.site_training.doveadm import ServedMail
 
-            server = stack.enter_context(closing(Doveadm(site.partition(":")[2], most_bytes)))
+            server = stack.enter_context(closing(ServedMail(site.partition(":")[2], most_bytes)))
             yield from server.folders(logins)
         else:
             yield from tree.folders(site)

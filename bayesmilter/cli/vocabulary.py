@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bayesmilter.classifier import read
 from bayesmilter.cli.options import json_option, user_option, with_filter, with_settings
 from bayesmilter.cli.output import print_json, print_table
 from bayesmilter.cli.reading import Reader
 from bayesmilter.config.settings import Settings
 from bayesmilter.text import printable
+from bayesmilter.tokenizer.tokenize import read_message
 
 if TYPE_CHECKING:  # `tokens` does without SQLAlchemy
     from bayesmilter.filter import Filter
@@ -21,7 +21,7 @@ if TYPE_CHECKING:  # `tokens` does without SQLAlchemy
 @with_settings
 def tokens(settings: Settings, path: str) -> None:
     """List the tokens of one message (default: standard input). Needs no store."""
-    found = read(Reader([path], settings.limits).read_one(path).raw, settings).tokens
+    _, found = read_message(Reader([path], settings.limits).read_one(path).raw, settings)
     for text in sorted(found.spell(found.keys)):
         print(printable(text))
 

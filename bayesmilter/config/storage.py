@@ -15,7 +15,7 @@ class Journal(Section):
         7, description="How long a message's hashed tokens are kept, to correct or recheck it."
     )
     max_token_entries: NonNegativeInt = Field(
-        120_000, description="Most messages whose tokens are kept (about 5 kB each)."
+        120_000, description="Most messages whose tokens are kept, in at most 6 kB each on average."
     )
 
 

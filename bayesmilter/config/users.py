@@ -43,6 +43,9 @@ UserNames = Annotated[Names, AfterValidator(_canonical_names)]
 class Users(Section):
     """Who is who, and who is treated differently. See docs/users.md."""
 
+    domains: UserNames = Field(
+        (), description="The site's mail domains, beyond those that logins and aliases name."
+    )
     alias_files: Annotated[tuple[Path, ...], BeforeValidator(_paths)] = Field(
         (), description="Tables in the form of Postfix's virtual or aliases. Changes are noticed."
     )

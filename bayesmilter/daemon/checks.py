@@ -5,9 +5,9 @@ from operator import attrgetter
 from bayesmilter.config.section import Endpoint
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import ConfigError
+from bayesmilter.filter import Filter
 from bayesmilter.listeners.serving import check_listeners, endpoints
 from bayesmilter.people.alias_table import read_table
-from bayesmilter.store.database import Database
 
 NEED_A_RESTART = (
     "database",
@@ -29,7 +29,7 @@ def all_endpoints(settings: Settings) -> dict[str, Endpoint]:
 
 def check_settings(settings: Settings) -> None:
     """Raises ConfigError. Connects to nothing."""
-    Database(settings.database).close()
+    Filter(settings).close()
     if not all_endpoints(settings):
         raise ConfigError("every listener is off")
     check_listeners(settings)

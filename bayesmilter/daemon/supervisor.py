@@ -30,9 +30,9 @@ from bayesmilter.daemon.steward import keep_house
 from bayesmilter.daemon.systemd import notify
 from bayesmilter.daemon.worker import LAST_FLUSH_SECONDS, work
 from bayesmilter.errors import BayesmilterError, StoreError, WrongStore
-from bayesmilter.listeners.serving import DRAIN_SECONDS, bind
-from bayesmilter.store.counts import read_totals
-from bayesmilter.store.database import Database
+from bayesmilter.filter import Filter
+from bayesmilter.listeners.serving import DRAIN_SECONDS
+from bayesmilter.listeners.sockets import bind
 
 log = logging.getLogger(__name__)
 
@@ -183,8 +183,8 @@ class Supervisor:
             process.join(max(deadline - time.monotonic(), 0))
             process.kill()
             process.join()
-        with Database(self._settings.database, _PROBE_LOCK_SECONDS) as database:
-            database.empty_log()  # so that a copy of the file alone holds every lesson
+        with Filter(self._settings, lock_seconds=_PROBE_LOCK_SECONDS) as spam_filter:
+            spam_filter.empty_log()
         log.info("stopped")
 
 
@@ -200,8 +200,8 @@ def _shared_folder() -> Path | None:
 def _probe_store(settings: Settings) -> None:
     """Creates or upgrades it once for all the processes. Only the wrong store stops the start."""
     try:
-        with Database(settings.database, _PROBE_LOCK_SECONDS) as database:
-            read_totals(database, settings.tokenizer.features)
+        with Filter(settings, lock_seconds=_PROBE_LOCK_SECONDS) as spam_filter:
+            spam_filter.require_store()
     except WrongStore:
         raise
     except StoreError as error:

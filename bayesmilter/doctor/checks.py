@@ -1,12 +1,9 @@
 """Each check, with how to mend what it finds."""
 
 import asyncio
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from bayesmilter.admin.learning import describe_learning, state_of_learning
-from bayesmilter.admin.warnings import find_warnings
 from bayesmilter.config.feedback import Mailbox
 from bayesmilter.config.harmful import harmful_settings
 from bayesmilter.config.settings import Settings
@@ -14,13 +11,11 @@ from bayesmilter.daemon.checks import all_endpoints, check_settings
 from bayesmilter.doctor.finding import Finding
 from bayesmilter.doctor.mail_server import MailServer, examine_mail_server
 from bayesmilter.doctor.probes import probe
-from bayesmilter.errors import ConfigError, ProtocolError, StoreError, WrongStore
-from bayesmilter.feedback.folders import MailboxError, opened
+from bayesmilter.errors import ConfigError, MailboxError, ProtocolError, StoreError, WrongStore
+from bayesmilter.feedback.folders import opened
+from bayesmilter.filter import Filter, store_name
 from bayesmilter.listeners.relay import RelayUnavailable, offered_extensions
-from bayesmilter.store.counts import current_state
-from bayesmilter.store.database import Database
-from bayesmilter.store.held_reports import find_held
-from bayesmilter.store.schema import REVISION
+from bayesmilter.reporting.learning import describe_learning
 
 _CANNOT_JUDGE = ("untrained", "unweighed")  # warnings under which all mail is unsure
 _WITHOUT = {
@@ -56,16 +51,15 @@ def _harmful(settings: Settings, server: MailServer) -> Iterator[Finding]:
 
 
 def _store(settings: Settings) -> Iterator[Finding]:
-    with Database(settings.database) as database:
-        if database.path and not database.path.exists():
+    with Filter(settings) as spam_filter:
+        if spam_filter.store_file and not spam_filter.store_file.exists():
             remedy = "Run `bayesmilter train`, or give the same --config as the daemon's."
-            yield Finding("store", "failed", f"{database.path} is not there", remedy)
+            yield Finding("store", "failed", f"{spam_filter.store_file} is not there", remedy)
             return
         try:
-            state = current_state(database, settings.tokenizer.features)
-            database.require_writable()
-            warnings, held = find_warnings(database, settings, time.time()), find_held(database)
-            learning = state_of_learning(database, settings, time.time())
+            spam_filter.require_store(writable=True)
+            warnings, held = spam_filter.figures.warnings(), spam_filter.held.find()
+            learned, learning = spam_filter.learned(), spam_filter.figures.learning()
         except StoreError as error:
             remedy = (
                 "Check `database`, that its server runs, and that this user may write to it and"
@@ -74,9 +68,9 @@ def _store(settings: Settings) -> Iterator[Finding]:
             is_explained = isinstance(error, WrongStore)
             yield Finding("store", "failed", str(error), "" if is_explained else remedy)
             return
-    yield Finding("store", "ok", f"{database.name}, schema {REVISION}")
+    yield Finding("store", "ok", store_name(settings))
     if not any(warning.code in _CANNOT_JUDGE for warning in warnings):
-        yield Finding("training", "ok", f"{state.spam_lessons:,} spam, {state.ham_lessons:,} ham")
+        yield Finding("training", "ok", f"{learned['spam']:,} spam, {learned['ham']:,} ham")
         for title, sentence in describe_learning(learning):
             yield Finding("training", "ok", f"{title}: {sentence}")
     for warning in warnings:  # each says what to do
@@ -143,8 +137,8 @@ def _mailboxes(settings: Settings) -> Iterator[Finding]:
 
 def _is_another_users(mailbox: Mailbox, settings: Settings) -> bool:
     """Root can poll any Maildir. The daemon, whose user owns the store, may not."""
-    with Database(settings.database) as database:
-        store = database.path
+    with Filter(settings) as spam_filter:
+        store = spam_filter.store_file
     if not mailbox.maildir or not store:
         return False
     try:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 
 from bayesmilter.bayes.verdict import Label
-from bayesmilter.classifier import Reading, read
 from bayesmilter.evaluation.methods import Method
+from bayesmilter.judging.reading import Reading
 from bayesmilter.mail.mailboxes import Mail
 from bayesmilter.mail.message import Message
 from bayesmilter.tokenizer.tokens import Keys
@@ -66,7 +66,7 @@ class Collection:
             settings = method.settings
             kind = settings.tokenizer, settings.limits, settings.policy.subject_tag
             if kind not in shared:
-                shared[kind] = read(raw, settings)
+                shared[kind] = Reading(raw, settings)
             readings[method.name] = shared[kind]
         return readings
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from bayesmilter.bayes.assessment import assess
 from bayesmilter.bayes.counts import NO_KEYS
 from bayesmilter.bayes.held_out import train_in_memory
 from bayesmilter.bayes.verdict import Verdict
@@ -12,6 +11,9 @@ from bayesmilter.evaluation.life import Habits, live
 from bayesmilter.evaluation.methods import Method
 from bayesmilter.evaluation.plans import Trial
 from bayesmilter.evaluation.samples import Sample
+from bayesmilter.judging.judge import FixedModel, Judge
+from bayesmilter.records.imprint import Imprint
+from bayesmilter.tokenizer.tokenize import VERSION
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +37,9 @@ def run_trial(trial: Trial, method: Method) -> list[Judged]:
     settings = method.settings
     lessons = {Example(x.identity, x.label): x.keys[method.name] for x in trial.learned if x.label}
     _, table = train_in_memory(lessons, settings)
-    judged = []
+    judge, judged = Judge(settings, FixedModel(table)), []
     for sample in trial.scored:
         keys, opening = sample.keys[method.name], sample.openings.get(method.name, NO_KEYS)
-        judged.append(Judged(sample, assess(keys, table, settings, opening).verdict))
+        imprint = Imprint(sample.identity, "", keys={VERSION: keys}, openings={VERSION: opening})
+        judged.append(Judged(sample, judge.judge(imprint).verdict))
     return judged

@@ -1,41 +1,26 @@
 """Where every report ends: in the ledger, or among the held reports. None is just dropped."""
 
 import logging
-import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.config.feedback import Request
-from bayesmilter.config.settings import Settings
-from bayesmilter.errors import InputError
+from bayesmilter.errors import CapReached, InputError
 from bayesmilter.feedback import receipts
 from bayesmilter.feedback.inline import NotJournalled, find_original
 from bayesmilter.feedback.quotes import Quote
-from bayesmilter.feedback.report import (
-    FORWARDED,
-    OverCap,
-    Refused,
-    Report,
-    Route,
-    Untrusted,
-    Unusable,
-    address_of,
-)
+from bayesmilter.feedback.report import OverCap, Refused, Report, Untrusted, Unusable
 from bayesmilter.feedback.trust import addressed_report, require_trusted
 from bayesmilter.feedback.unwrap import unwrap
 from bayesmilter.filter import Filter
+from bayesmilter.judging.reading import Reading
 from bayesmilter.mail.envelope import Envelope
 from bayesmilter.mail.message import Message, parse
-from bayesmilter.store.audit import count_reports
-from bayesmilter.store.database import Database
-from bayesmilter.store.held_reports import HeldReport, hold, release, require_held
-from bayesmilter.store.journal import Entry
-from bayesmilter.store.ledger import Outcome
-from bayesmilter.teacher import Correction
+from bayesmilter.records.journal import Entry
+from bayesmilter.records.lessons import FORWARDED, Correction, HeldReport, Origin, Outcome, Route
 from bayesmilter.text import printable
-from bayesmilter.times import DAY
 
 log = logging.getLogger(__name__)
 
@@ -44,49 +29,46 @@ _NO_CHANGE = (Outcome.KNOWN, Outcome.UNKNOWN)
 
 
 @dataclass(slots=True)
-class Result:
+class Handled:
     corrections: list[Correction] = field(default_factory=list)
     refusal: Refused | None = None  # why the report, or the rest of it, is held
     is_news: bool = False  # a label changed, or the report was not held before
 
 
 class FeedbackDesk:
-    """Safe to call from threads. A call returns after its commit, or raises StoreError."""
+    """It is safe to call from threads. A call returns after its commit, or raises StoreError."""
 
-    def __init__(
-        self,
-        database: Database,
-        settings: Callable[[], Settings],
-        flush_journal: Callable[[], None] = lambda: None,
-    ) -> None:
-        self._database, self._settings, self._flush_journal = database, settings, flush_journal
-        self._counting = threading.Lock()  # or reports in parallel would all pass the cap
+    def __init__(self, spam_filter: Filter) -> None:
+        self._filter = spam_filter
 
     def is_feedback_address(self, address: str) -> bool:
-        return address.lower() in self._settings().feedback.addresses
+        return address.lower() in self._filter.settings.feedback.addresses
 
     def receive(self, envelope: Envelope, raw: bytes) -> None:
-        """Mail whose recipients are feedback addresses."""
-        message = self.read(raw)
-        self.handle(addressed_report(envelope, raw, message, self._settings().feedback), message)
+        """Takes mail whose recipients are feedback addresses."""
+        message = self.parse(raw)
+        report = addressed_report(envelope, raw, message, self._filter.settings.feedback)
+        self.handle(report, message)
 
     def tell(self, raw: bytes, label: Label | None, reporter: str) -> bool:
-        """The message itself, from a client that may teach. True if its label changed."""
+        """Takes the message itself, from a client that may teach. Says if its label changed."""
         request: Request = "forget" if label is None else "spam" if label == Label.SPAM else "ham"
-        result = self.handle(Report(raw, request, Route.SPAMD, reporter=reporter), self.read(raw))
+        reading = self._filter.read(raw)
+        result = self.handle(Report(raw, request, Route.SPAMD, reporter=reporter), reading)
         return result.is_news and not result.refusal
 
-    def read(self, raw: bytes) -> Message:
-        settings = self._settings()
+    def parse(self, raw: bytes) -> Message:
+        settings = self._filter.settings
         return parse(raw, settings.limits, settings.policy.subject_tag)
 
-    def handle(self, report: Report, message: Message) -> Result:
-        """`message` is the report, as `read` gives it."""
-        result = Result()
+    def handle(self, report: Report, read: Message | Reading) -> Handled:
+        """`read` is the report itself, as far as the caller has read it."""
+        result, message = Handled(), read.message if isinstance(read, Reading) else read
         try:
-            if report.route in FORWARDED:
+            if report.route in FORWARDED or not report.reporter.strip(" <>"):
                 require_trusted(report, message)
-            for done in self._teach(report, self._originals(report, message), report.route):
+            origin = self._filter.origin(report.reporter, route=report.route)
+            for done in self._teach(report, read, origin):
                 result.corrections.append(done)
                 result.is_news |= done.outcome not in _NO_CHANGE
         except Refused as refusal:
@@ -99,80 +81,52 @@ class FeedbackDesk:
         return result
 
     def accept(self, report_id: str, request: Request | None = None) -> list[Correction]:
-        """The admin vouches for a held report. Raises InputError, and then it stays held."""
-        held, raw = require_held(self._database, report_id)
-        reporter = held.reporter or held.sender or "unknown"
-        report = Report(raw, request or held.label, Route(held.route), held.sender, reporter)
-        done = list(self._teach(report, self._originals(report, self.read(raw)), Route.ACCEPTED))
-        release(self._database, [held.id])
+        """The admin vouches for a held report. If this raises InputError, it stays held."""
+        held, raw = self._filter.held.open(report_id)
+        origin = self._filter.held.origin_if_accepted(held)
+        report = Report(raw, request or held.label, Route(held.route), held.sender, origin.reporter)
+        done = list(self._teach(report, self.parse(raw), origin))
+        self._filter.held.release([held.id])
         return done
 
-    def _originals(self, report: Report, message: Message) -> Sequence[bytes | Entry]:
-        """Raises Unusable."""
-        settings = self._settings()
-        found = unwrap(report, message, settings)
-        self._flush_journal()
-        if not isinstance(found, Quote):
-            return found
-        recipient = address_of(report.reporter, settings.feedback)
-        try:
-            return [find_original(self._database, found, recipient, settings)]
-        except NotJournalled:
-            if report.route != Route.ADDRESS or settings.daemon.workers == 1:
-                raise
-        time.sleep(_JOURNAL_LAG_SECONDS)
-        return [find_original(self._database, found, recipient, settings)]
-
     def _teach(
-        self, report: Report, originals: Sequence[bytes | Entry], route: Route
+        self, report: Report, read: Message | Reading, origin: Origin
     ) -> Iterator[Correction]:
         """Commits each original before it yields. Raises Unusable or OverCap."""
+        originals = self._originals(report, read.message if isinstance(read, Reading) else read)
         if report.request is None:
             raise Unusable("it was sent to more than one feedback address")
         label = None if report.request == "forget" else Label(report.request)
         for index, original in enumerate(originals):
-            with self._counting:
-                if route in FORWARDED:
-                    self._require_room(report.reporter, original, len(originals) - index)
-                done = self._correct(original, label, report.reporter, route)
-            log.info(
-                "report route=%s reporter=%s label=%s outcome=%s before=%.4f after=%.4f%s",
-                route,
-                _word(report.reporter),
-                report.request,
-                done.outcome.name.lower(),
-                done.before.probability,
-                done.after.probability,
-                f" kept_personal={done.kept_personal}" if done.kept_personal else "",
-            )
+            if isinstance(read, Reading) and original is read.raw:
+                message: Reading | Entry = read
+            else:
+                message = original if isinstance(original, Entry) else self._filter.read(original)
+            try:
+                done = self._filter.correct(message, label, origin)
+            except CapReached as error:
+                raise OverCap(f"{error}, with {len(originals) - index} left") from None
+            except InputError:
+                raise Unusable(
+                    "it was forwarded inline, and the original is too old for that"
+                ) from None
+            _log(done, report.request, origin)
             yield done
 
-    def _correct(
-        self, original: bytes | Entry, label: Label | None, reporter: str, route: Route
-    ) -> Correction:
-        spam_filter = Filter(self._settings(), self._database)
-        # A report that the admin vouches for teaches the site, whoever sent it.
-        user, way_in = None if route == Route.ACCEPTED else reporter, route.value
-        if not isinstance(original, Entry):
-            return spam_filter.learn(original, label, user, reporter=reporter, route=way_in)
+    def _originals(self, report: Report, message: Message) -> Sequence[bytes | Entry]:
+        """Raises Unusable."""
+        settings = self._filter.settings
+        found = unwrap(report, message, settings)
+        self._filter.flush_journal()
+        if not isinstance(found, Quote):
+            return found
         try:
-            return spam_filter.learn_scanned(
-                original.id, label, user, reporter=reporter, route=way_in
-            )
-        except InputError:
-            raise Unusable(
-                "it was forwarded inline, and the original is too old for that"
-            ) from None
-
-    def _require_room(self, reporter: str, original: bytes | Entry, waiting: int) -> None:
-        cap, since = self._settings().feedback.daily_cap, time.time() - DAY
-        identity = (
-            original.identity if isinstance(original, Entry) else self.read(original).identity()
-        )
-        if count_reports(self._database, reporter, FORWARDED, since, identity) >= cap:
-            raise OverCap(
-                f"the limit of {cap} reported messages a day is reached, with {waiting} left"
-            )
+            return [find_original(self._filter, found, report.reporter)]
+        except NotJournalled:
+            if report.route != Route.ADDRESS or settings.daemon.workers == 1:
+                raise
+        time.sleep(_JOURNAL_LAG_SECONDS)
+        return [find_original(self._filter, found, report.reporter)]
 
     def _hold(self, report: Report, message: Message, refusal: Refused) -> bool:
         held = HeldReport(
@@ -186,7 +140,7 @@ class FeedbackDesk:
             sender=report.sender,
             subject=message.subject[:200],
         )
-        is_new = hold(self._database, held, report.raw, self._settings().feedback)
+        is_new = self._filter.held.hold(held, report.raw)
         log.warning(
             "report route=%s reporter=%s sender=%s held=%s reason=%s: %s",
             report.route,
@@ -198,10 +152,10 @@ class FeedbackDesk:
         )
         return is_new
 
-    def _answer(self, report: Report, message: Message, result: Result) -> None:
+    def _answer(self, report: Report, message: Message, result: Handled) -> None:
         if isinstance(result.refusal, Untrusted):
             return
-        settings = self._settings()
+        settings = self._filter.settings
         due = receipts.compose(
             report, message, result.corrections, result.refusal, settings.feedback
         )
@@ -209,6 +163,19 @@ class FeedbackDesk:
             receipts.send(*due, settings)
 
 
+def _log(done: Correction, request: Request, origin: Origin) -> None:
+    log.info(
+        "report route=%s reporter=%s label=%s outcome=%s before=%.4f after=%.4f%s",
+        origin.route,
+        _word(origin.reporter),
+        request,
+        done.outcome.name.lower(),
+        done.before.probability,
+        done.after.probability,
+        f" kept_personal={done.kept_personal}" if done.kept_personal else "",
+    )
+
+
 def _word(text: str) -> str:
-    """One value of a key=value log line."""
+    """Makes one value of a key=value log line."""
     return printable(text, 254).replace(" ", "_") or "-"

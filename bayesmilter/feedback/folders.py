@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from bayesmilter.config.feedback import Mailbox
-from bayesmilter.feedback.folder_errors import MailboxError as MailboxError
-from bayesmilter.feedback.folder_errors import MessageError
+from bayesmilter.errors import MailboxError, MessageError
 from bayesmilter.mail.compression import decompressed
 from bayesmilter.mail.mailboxes import ENCRYPTED_MAGIC
 from bayesmilter.mail.marks import Mark, maildir_marks

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from imapclient import IMAPClient
 
 from bayesmilter.config.feedback import Mailbox
-from bayesmilter.feedback.folder_errors import MailboxError, MessageError
+from bayesmilter.errors import MailboxError, MessageError
 from bayesmilter.mail.folder_names import role_of_level
 
 _IMAP_SECONDS = 60

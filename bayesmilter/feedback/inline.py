@@ -3,9 +3,9 @@
 from bayesmilter.config.settings import Settings
 from bayesmilter.feedback.quotes import Quote
 from bayesmilter.feedback.report import Unusable, addresses_in
+from bayesmilter.filter import Filter
 from bayesmilter.mail.message import parse
-from bayesmilter.store.database import Database
-from bayesmilter.store.journal import Entry, EntryFilter, find_entries, find_entry
+from bayesmilter.records.journal import Entry
 from bayesmilter.text import printable, with_plain_spaces
 
 _MOST_FROM_ONE_SENDER = 5000
@@ -16,17 +16,17 @@ class NotJournalled(Unusable):
     """No entry fits, as yet."""
 
 
-def find_original(database: Database, quote: Quote, recipient: str, settings: Settings) -> Entry:
-    """Raises Unusable unless exactly one message fits. `recipient` is the reporter's address."""
+def find_original(spam_filter: Filter, quote: Quote, reporter: str) -> Entry:
+    """Raises Unusable unless exactly one message fits."""
+    settings, journal = spam_filter.settings, spam_filter.journal
     if not settings.journal.enabled:
         raise Unusable("it was forwarded inline, and no journal is kept to find the original in")
     subjects = [_untagged(subject, settings) for subject in quote.subjects]
-    by_id = [entry for entry_id in quote.ids if (entry := find_entry(database, entry_id))]
+    by_id = [entry for entry_id in quote.ids for entry in journal.search(1, id=entry_id)]
     # The quoted text is the spammer's, and may name the id of some other message.
     found = [entry for entry in by_id if not quote.sender or _fits(entry, quote.sender, subjects)]
-    if not found and quote.sender and recipient:
-        wanted = EntryFilter(recipient=recipient, sender=quote.sender)
-        received = find_entries(database, wanted, _MOST_FROM_ONE_SENDER)
+    if not found and quote.sender:
+        received = journal.search(_MOST_FROM_ONE_SENDER, user=reporter, sender=quote.sender)
         found = [entry for entry in received if _fits(entry, quote.sender, subjects)]
     if not found:
         raise NotJournalled("it was forwarded inline, and no recent mail to the reporter matches")

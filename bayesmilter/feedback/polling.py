@@ -1,26 +1,23 @@
 """Polling the feedback mailboxes. A message is moved aside only after its commit."""
 
 import logging
-import time
 from dataclasses import dataclass, field
 from typing import Any
 
 from bayesmilter.config.feedback import Mailbox
 from bayesmilter.config.settings import Settings
-from bayesmilter.errors import StoreError
+from bayesmilter.errors import MailboxError, MessageError, StoreError
 from bayesmilter.feedback.desk import FeedbackDesk
-from bayesmilter.feedback.folder_errors import MailboxError, MessageError
 from bayesmilter.feedback.folders import Folder, opened
 from bayesmilter.feedback.trust import polled_report
-from bayesmilter.store.database import Database
-from bayesmilter.store.tallies import set_mark
+from bayesmilter.filter import Filter
 from bayesmilter.text import printable
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
-class Round:
+class Polled:
     learned: int = 0  # messages taught; a report may hold several
     held: int = 0
     failures: list[str] = field(default_factory=list)  # a line for each mailbox that failed
@@ -30,21 +27,20 @@ class Round:
             raise MailboxError("; ".join(self.failures))
 
 
-def poll(database: Database, settings: Settings) -> Round:
+def poll(spam_filter: Filter) -> Polled:
     """The failure of one message or mailbox does not stop the next. Raises StoreError."""
-    done, desk = Round(), FeedbackDesk(database, lambda: settings)
+    done, desk, settings = Polled(), FeedbackDesk(spam_filter), spam_filter.settings
     for mailbox in settings.feedback.mailboxes:
         try:
             _empty(mailbox, desk, settings, done)
         except MailboxError as error:
             done.failures.append(str(error))
     if settings.feedback.mailboxes:  # for the warnings
-        mark = "poll-failed" if done.failures else "poll-ok"
-        set_mark(database, mark, time.time(), "; ".join(done.failures))
+        spam_filter.held.note_poll(done.failures)
     return done
 
 
-def _empty(mailbox: Mailbox, desk: FeedbackDesk, settings: Settings, done: Round) -> None:
+def _empty(mailbox: Mailbox, desk: FeedbackDesk, settings: Settings, done: Polled) -> None:
     faults: list[str] = []
     with opened(mailbox) as folder:
         for handle in folder.waiting():
@@ -63,12 +59,12 @@ def _take(
     mailbox: Mailbox,
     desk: FeedbackDesk,
     settings: Settings,
-    done: Round,
+    done: Polled,
 ) -> None:
     if (raw := folder.read(handle, settings.limits.message_bytes)) is None:
         return
     try:
-        message = desk.read(raw)
+        message = desk.parse(raw)
         result = desk.handle(polled_report(mailbox, raw, message, settings.feedback), message)
     except StoreError:
         raise

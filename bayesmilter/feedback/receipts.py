@@ -21,8 +21,7 @@ from bayesmilter.config.listeners import Relay
 from bayesmilter.config.settings import Settings
 from bayesmilter.feedback.report import Refused, Report, Unusable, address_of
 from bayesmilter.mail.message import Message
-from bayesmilter.store.ledger import Outcome
-from bayesmilter.teacher import Correction
+from bayesmilter.records.lessons import Correction, Outcome
 from bayesmilter.text import printable
 
 log = logging.getLogger(__name__)

@@ -3,44 +3,30 @@
 import hashlib
 import re
 from dataclasses import dataclass
-from enum import StrEnum
 
 from bayesmilter.config.feedback import Feedback, Request
 from bayesmilter.errors import InputError
-from bayesmilter.store.held_reports import Reason
+from bayesmilter.records.lessons import HeldReason, Route
 
 _ADDRESS = re.compile(r"(?<![\w.+='#$%&-])[\w.+='#$%&-]++@[\w-]++(?:\.[\w-]++)*+")
-
-
-class Route(StrEnum):
-    """How a lesson came, as the ledger records it."""
-
-    ADDRESS = "address"  # mailed to a feedback address
-    MAILBOX = "mailbox"  # mailed to a polled mailbox
-    FOLDER = "folder"  # dragged into a polled folder
-    SPAMD = "spamd"  # TELL, as when Dovecot reports a move
-    ACCEPTED = "accepted"  # held, then accepted by the admin
-
-
-FORWARDED = (Route.ADDRESS, Route.MAILBOX)  # by these comes a wrapper, and the daily cap applies
 
 
 class Refused(InputError):
     """The text says why, to the admin and to a trusted reporter."""
 
-    reason: Reason
+    reason: HeldReason
 
 
 class Untrusted(Refused):
-    reason = Reason.UNTRUSTED
+    reason = HeldReason.UNTRUSTED
 
 
 class Unusable(Refused):
-    reason = Reason.UNUSABLE
+    reason = HeldReason.UNUSABLE
 
 
 class OverCap(Refused):
-    reason = Reason.OVER_CAP
+    reason = HeldReason.OVER_CAP
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,13 +50,6 @@ def address_of(login: str, feedback: Feedback) -> str:
     if "@" in login:
         return login.lower()
     return f"{login}@{feedback.domain}".lower() if login and feedback.domain else ""
-
-
-def names_of(user: str, feedback: Feedback) -> set[str]:
-    """The login and the address of a user who is known by either."""
-    address = address_of(user, feedback)
-    login, _, domain = address.rpartition("@")
-    return {user.lower(), address, login if domain == feedback.domain else ""} - {""}
 
 
 def addresses_in(text: str) -> list[str]:

@@ -4,11 +4,12 @@ from ipaddress import ip_address
 
 from bayesmilter.config.feedback import Feedback, Mailbox
 from bayesmilter.config.section import Networks
-from bayesmilter.feedback.report import Report, Route, Untrusted, addresses_in
+from bayesmilter.feedback.report import Report, Untrusted, addresses_in
 from bayesmilter.feedback.unwrap import is_resent
 from bayesmilter.mail.envelope import Envelope
 from bayesmilter.mail.message import Message
 from bayesmilter.mail.received import Hop
+from bayesmilter.records.lessons import Route
 
 
 def addressed_report(

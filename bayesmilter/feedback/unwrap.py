@@ -5,17 +5,11 @@ from dataclasses import dataclass, field
 from bayesmilter.config.limits import Limits
 from bayesmilter.config.settings import Settings
 from bayesmilter.feedback.quotes import Quote, is_forward_subject, read_quote, visible_text
-from bayesmilter.feedback.report import (
-    FORWARDED,
-    Report,
-    Route,
-    Unusable,
-    address_of,
-    addresses_in,
-)
+from bayesmilter.feedback.report import Report, Unusable, address_of, addresses_in
 from bayesmilter.mail.message import Message, parse
 from bayesmilter.mail.mime import Entity, walk, with_lf
 from bayesmilter.mail.report_safe import without_wrapper
+from bayesmilter.records.lessons import FORWARDED, Route
 
 _RESENT = (b"resent-from", b"resent-to", b"x-sieve-redirected-from")
 _MAIL_FIELDS = {b"from", b"subject", b"message-id", b"received"}

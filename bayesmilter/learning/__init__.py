@@ -1,1 +1,1 @@
-"""What is learned, and when: the policies that the teacher and upkeep apply to the store."""
+"""Every rule about what is learned, when, and how it is taken back."""

@@ -12,12 +12,14 @@ from bayesmilter.bayes.verdict import Label
 from bayesmilter.config.settings import Settings
 from bayesmilter.learning.estimate import held_out_mistakes, renew_estimate
 from bayesmilter.learning.weighing import is_out_of_date, weigh
-from bayesmilter.store import weighing
-from bayesmilter.store.counts import State, current_state, read_all_counts
-from bayesmilter.store.database import Database
-from bayesmilter.store.lessons import Weighed
-from bayesmilter.store.ordinary_mail import imprints_of, judged_by_tokens
-from bayesmilter.store.tallies import read_marks, set_mark
+from bayesmilter.records.lessons import Route
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.db.marks import read_marks, set_mark
+from bayesmilter.store.journal.entries import imprints_of
+from bayesmilter.store.journal.ordinary_mail import judged_by_tokens
+from bayesmilter.store.ledger.lessons import Weighed
+from bayesmilter.store.models import weighing
+from bayesmilter.store.models.counts import State, current_state, read_all_counts
 
 FEWEST_TO_COMPARE = 200  # lessons of each class under the new version
 
@@ -88,8 +90,9 @@ def look_after_old_model(database: Database, settings: Settings, now: float) -> 
     if old == state.token_version:
         return
     switched_at = read_marks(database).get(_MARK, (0.0, ""))[0]
-    reasons = (x.why_unready(needed) for x in (state.totals, state.models[old].totals))
-    if [reason == "untrained" for reason in reasons] == [True, False]:
+    new_is_untrained = state.totals.why_unready(needed) == "untrained"
+    old_is_untrained = state.models[old].totals.why_unready(needed) == "untrained"
+    if new_is_untrained and not old_is_untrained:
         weighing.switch_to(database, old)
     elif now - switched_at > _OLD_MODEL_KEPT:
         weighing.retire(database, old)
@@ -100,11 +103,11 @@ def _is_retrained(old: list[Weighed], new: list[Weighed]) -> bool:
     known = {lesson.id for lesson in new}
     for label in Label:
         of_class = [x for x in old if x.label == label]
-        trained = [x for x in of_class if x.route == "train"]
+        trained = [x for x in of_class if x.route == Route.TRAIN]
         for lessons, share in ((trained, _RETRAINED), (of_class, _LEAST_SHARE)):
             if sum(x.id in known for x in lessons) < share * len(lessons):
                 return False
-    return any(lesson.route == "train" for lesson in new) or not old
+    return any(lesson.route == Route.TRAIN for lesson in new) or not old
 
 
 def _is_as_good(database: Database, settings: Settings, old: int, new: int) -> bool:

@@ -10,11 +10,12 @@ from bayesmilter.bayes.held_out import without_itself
 from bayesmilter.bayes.rates import wilson_interval
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.config.settings import Settings
-from bayesmilter.store.database import Database
-from bayesmilter.store.lessons import AUTOMATIC_ROUTES, Weighed
-from bayesmilter.store.models import BatchModel
-from bayesmilter.store.tallies import read_marks, set_mark
-from bayesmilter.store.weighing import read_model, with_keys
+from bayesmilter.records.lessons import Kind
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.db.marks import read_marks, set_mark
+from bayesmilter.store.ledger.lessons import Weighed
+from bayesmilter.store.models.copies import BatchModel
+from bayesmilter.store.models.weighing import read_model, with_keys
 
 ESTIMATE_MARK = "estimate"
 _MOST_SCORED = 1000  # of each class
@@ -84,7 +85,7 @@ def held_out_mistakes(
 
 def _fair_sample(lessons: list[Weighed]) -> list[Weighed]:
     """The filter picks its own lessons for being easy, and users pick theirs for being hard."""
-    taught = [x for x in lessons if x.is_correction or x.route not in AUTOMATIC_ROUTES]
+    taught = [x for x in lessons if x.kind != Kind.AUTOMATIC]
     trained = [x for x in taught if not x.is_correction]
     chosen = trained if len(trained) >= _FEWEST_TRAINED else taught
     return sorted(chosen, key=lambda lesson: lesson.identity)[:_MOST_SCORED]  # as good as random

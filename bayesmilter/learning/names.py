@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from bayesmilter.bayes.assessment import Assessment
+from bayesmilter.bayes.assessment import assess
+from bayesmilter.bayes.counts import Model
+from bayesmilter.config.settings import Settings
 from bayesmilter.tokenizer.tokens import Tokens
 
 _COMMON = 5  # a token's text is kept once this many messages have it
@@ -10,7 +12,7 @@ _MOST_CLUES = 15
 
 
 def common_names(batch: list[Tokens], named: set[int]) -> dict[int, str]:
-    """Of the tokens that are common in this batch of messages, and not yet `named`."""
+    """Spells the tokens that are common in this batch of messages, and not yet `named`."""
     keys, messages = np.unique(np.concatenate([t.keys for t in batch]), return_counts=True)
     wanted = np.array(
         [key for key in keys[messages >= _COMMON].tolist() if key not in named], np.int64
@@ -25,10 +27,10 @@ def common_names(batch: list[Tokens], named: set[int]) -> dict[int, str]:
     return names
 
 
-def names_of_clues(found: Assessment, tokens: Tokens) -> dict[int, str]:
-    """Of one message's clues that the site's model already counts often."""
+def names_of_clues(tokens: Tokens, model: Model, settings: Settings) -> dict[int, str]:
+    """Spells those of one message's clues that the site's model already counts often."""
+    found = assess(tokens.keys, model, settings, tokens.opening)
     clues = found.score.voters[:_MOST_CLUES]
-    counts = found.counts if found.personal_counts is None else found.counts - found.personal_counts
-    common = found.keys[clues[counts[clues].sum(axis=1) >= _COMMON]]
-    common = common[np.isin(common, tokens.keys)]  # not fingerprints
+    common = found.keys[clues[found.counts[clues].sum(axis=1) >= _COMMON]]
+    common = common[np.isin(common, tokens.keys)]  # Fingerprints have no text.
     return dict(zip(common.tolist(), tokens.spell(common), strict=True))

@@ -11,23 +11,24 @@ from functools import partial
 from itertools import islice
 
 from bayesmilter.addresses import canonical
-from bayesmilter.batches import batches
 from bayesmilter.bayes.assessment import assess
 from bayesmilter.bayes.fingerprints import fingerprints
 from bayesmilter.bayes.verdict import Label, log_odds_of
 from bayesmilter.bayes.weights import margin_for
 from bayesmilter.config.settings import Settings
+from bayesmilter.learning import ledger
 from bayesmilter.learning.admission import CLEAR_HAM, admit
-from bayesmilter.store import ledger
-from bayesmilter.store import ordinary_mail as store
-from bayesmilter.store.counts import read_totals
-from bayesmilter.store.database import Database
-from bayesmilter.store.ledger import Lesson, Outcome
-from bayesmilter.store.lessons import ANSWERED, BATCH, TRAP, UNDISPUTED
-from bayesmilter.store.models import BatchModel
-from bayesmilter.store.reporters import junked_by_others
-from bayesmilter.store.scan import id_prefix
-from bayesmilter.store.tallies import read_marks, set_mark
+from bayesmilter.learning.ledger import Admit
+from bayesmilter.records.imprint import Imprint
+from bayesmilter.records.journal import id_prefix
+from bayesmilter.records.lessons import Kind, NewLesson, Origin, Outcome, Route
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.db.marks import read_marks, set_mark
+from bayesmilter.store.journal import ordinary_mail as store
+from bayesmilter.store.journal.entries import imprints_of
+from bayesmilter.store.ledger.reporters import junked_clear_ham
+from bayesmilter.store.models.copies import BatchModel
+from bayesmilter.store.models.counts import read_totals
 from bayesmilter.times import DAY
 
 WAITING_DAYS = 3  # for people to dispute a verdict: a weekend and a day
@@ -71,8 +72,8 @@ def self_learning(database: Database, settings: Settings, now: float) -> SelfLea
         return off(
             "contradicted",
             f"People contradicted {contradicted:,} of the {learned:,} lessons that it took in"
-            f" {_CONTRADICTED_DAYS} days. `bayesmilter lessons undo --route {UNDISPUTED}` takes"
-            " them all back.",
+            f" {_CONTRADICTED_DAYS} days. `bayesmilter lessons undo --route {Route.UNDISPUTED}`"
+            " takes them all back.",
         )
     doubtful_range = _DOUBTFUL_FROM, log_odds_of(settings.policy.spam_threshold)
     reports, doubtful = store.mistakes_heard_of(database, now - _HEARD_DAYS * DAY, doubtful_range)
@@ -85,7 +86,7 @@ def self_learning(database: Database, settings: Settings, now: float) -> SelfLea
 
 def learn_undisputed(database: Database, settings: Settings, now: float, wait: bool) -> int:
     """Each journalled message is considered once, so an undone lesson does not come back."""
-    after = _considered_until(database, UNDISPUTED)
+    after = _considered_until(database, Route.UNDISPUTED, now)
     until = id_prefix(now - WAITING_DAYS * DAY if wait else now + 0.001)
     if until <= after:
         return 0
@@ -93,7 +94,7 @@ def learn_undisputed(database: Database, settings: Settings, now: float, wait: b
     if self_learning(database, settings, now).is_on:
         entries = store.judged_by_tokens(database, after, until, _MOST_CONSIDERED)
         learned = _record(database, settings, _undisputed(database, settings, entries, now))
-    set_mark(database, UNDISPUTED, now, until)
+    set_mark(database, Route.UNDISPUTED, now, until)
     return learned
 
 
@@ -101,15 +102,13 @@ def learn_answered(database: Database, settings: Settings, now: float) -> int:
     """People answer ham. What was tagged as spam may have been answered only to complain."""
     if not settings.training.ordinary_mail:
         return 0
-    since = read_marks(database).get(ANSWERED, (0.0, ""))[0]
-    entries, latest = store.answered_since(database, since, _MOST_LEARNED)
+    since = min(read_marks(database).get(Route.ANSWERED, (0.0, ""))[0], now)
+    entries, latest = store.answered_between(database, since, now, _MOST_LEARNED)
     lessons = (
-        Lesson(x, Label.HAM, REPORTER, ANSWERED, time=now)
-        for _, x in store.imprints_of(database, entries)
+        _lesson(x, Label.HAM, Route.ANSWERED, now) for _, x in imprints_of(database, entries)
     )
     learned = _record(database, settings, lessons)
-    if latest > since:
-        set_mark(database, ANSWERED, latest)
+    set_mark(database, Route.ANSWERED, latest)
     return learned
 
 
@@ -117,27 +116,19 @@ def learn_trapped(database: Database, settings: Settings, now: float, wait: bool
     if not settings.training.spam_traps:
         return 0
     traps = {canonical(address) for address in settings.training.spam_traps}
-    after = _considered_until(database, TRAP)
+    after = _considered_until(database, Route.TRAP, now)
     until = id_prefix(now - store.JOURNAL_LAG_SECONDS if wait else now + 0.001)
-    room = max(_MOST_TRAPPED - store.count_lessons(database, TRAP, now - DAY), 0)
+    room = max(_MOST_TRAPPED - store.count_lessons(database, Route.TRAP, now - DAY), 0)
     entries = store.trapped(database, traps, after, until, room)
-    learned = 0
-    for _, imprint in store.imprints_of(database, entries):
-        lesson, features = (
-            Lesson(imprint, Label.SPAM, REPORTER, TRAP, time=now),
-            settings.tokenizer.features,
-        )
-        outcomes = ledger.record(
-            database, features, [lesson], {}, partial(admit, settings=settings)
-        )
-        learned += outcomes.count(Outcome.LEARNED)
-    set_mark(database, TRAP, now, max(after, until))
+    lessons = (_lesson(x, Label.SPAM, Route.TRAP, now) for _, x in imprints_of(database, entries))
+    learned = _record(database, settings, lessons, partial(admit, settings=settings))
+    set_mark(database, Route.TRAP, now, max(after, until))
     return learned
 
 
 def _undisputed(
     database: Database, settings: Settings, entries: list[store.Judged], now: float
-) -> Iterator[Lesson]:
+) -> Iterator[NewLesson]:
     """Those that the filter was sure of, and still is, but that have something left to teach."""
     spam_from, totals = log_odds_of(settings.policy.spam_threshold), read_totals(database)
     margin = margin_for(totals.spam_lessons + totals.ham_lessons, settings.training)
@@ -155,7 +146,7 @@ def _undisputed(
     version = model.token_versions()[0]
     junked = _junked_fingerprints(database, version, now)
     spam_surplus = totals.spam_lessons - totals.ham_lessons
-    for entry_id, imprint in store.imprints_of(database, list(labels)):
+    for entry_id, imprint in imprints_of(database, list(labels)):
         keys, label = imprint.keys.get(version), labels[entry_id]
         if keys is None or (
             label == Label.HAM and junked.intersection(fingerprints(keys).tolist())
@@ -167,7 +158,7 @@ def _undisputed(
         is_needed = is_scarce or abs(log_odds) < margin + _BEYOND_THE_MARGIN
         if is_needed and sure_label(log_odds) == label:
             spam_surplus += 1 if label == Label.SPAM else -1
-            yield Lesson(imprint, label, REPORTER, UNDISPUTED, time=now)
+            yield _lesson(imprint, label, Route.UNDISPUTED, now)
 
 
 def _ham_below(database: Database, now: float) -> float:
@@ -182,16 +173,22 @@ def _ham_below(database: Database, now: float) -> float:
 def _junked_fingerprints(database: Database, token_version: int, now: float) -> set[int]:
     """Of reports that stayed personal. Each may be of a campaign, whose copies are not ham."""
     with database.read() as connection:
-        junked = junked_by_others(connection, token_version, "", now - _HEARD_DAYS * DAY)
+        junked = junked_clear_ham(connection, token_version, now - _HEARD_DAYS * DAY)
         return {key for _, keys in junked for key in fingerprints(keys).tolist()}
 
 
-def _record(database: Database, settings: Settings, lessons: Iterable[Lesson]) -> int:
-    return sum(
-        ledger.record(database, settings.tokenizer.features, batch).count(Outcome.LEARNED)
-        for batch in batches(islice(lessons, _MOST_LEARNED), BATCH)
-    )
+def _lesson(imprint: Imprint, label: Label | None, route: Route, now: float) -> NewLesson:
+    return NewLesson(imprint, label, Origin(Kind.AUTOMATIC, REPORTER, route), now)
 
 
-def _considered_until(database: Database, route: str) -> str:
-    return read_marks(database).get(route, (0.0, ""))[1]
+def _record(
+    database: Database, settings: Settings, lessons: Iterable[NewLesson], terms: Admit | None = None
+) -> int:
+    taken = islice(lessons, _MOST_LEARNED)
+    return ledger.record_all(database, settings.tokenizer.features, taken, terms)[Outcome.LEARNED]
+
+
+def _considered_until(database: Database, route: Route, now: float) -> str:
+    """A mark that was set while the clock was far ahead does not hold learning up until then."""
+    marked_at, until = read_marks(database).get(route, (0.0, ""))
+    return until if marked_at < now + DAY else id_prefix(now - WAITING_DAYS * DAY)

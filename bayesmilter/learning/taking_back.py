@@ -2,54 +2,55 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import partial
 
-from bayesmilter.batches import batches
 from bayesmilter.config.settings import Settings
+from bayesmilter.learning import ledger
 from bayesmilter.learning.changeover import look_after_old_model
 from bayesmilter.learning.estimate import renew_estimate
 from bayesmilter.learning.weighing import weigh
-from bayesmilter.store import ledger, trainings
-from bayesmilter.store.audit import count_bulk_lessons
-from bayesmilter.store.counts import current_state
-from bayesmilter.store.database import Database
-from bayesmilter.store.expiry import drop_unused_names
-from bayesmilter.store.ledger import Lesson, Outcome
-from bayesmilter.store.lessons import BATCH
-from bayesmilter.store.turns import upkeep_turn
+from bayesmilter.records.imprint import Imprint
+from bayesmilter.records.lessons import Kind, Lesson, NewLesson, Origin, Outcome, Undone
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.db.turns import upkeep_turn
+from bayesmilter.store.ledger import trainings
+from bayesmilter.store.ledger.writing import drop_unused_names
+from bayesmilter.store.models.counts import current_state
+from bayesmilter.tokenizer.version1.tokenize import parse
 
 _FEW = 10  # lessons, whose going hardly changes what the others should weigh
 
 
-def undo(database: Database, settings: Settings, ids: Sequence[int]) -> int:
-    if count_bulk_lessons(database, ids) <= _FEW:
-        return ledger.undo(database, ids)
-    with _weighed_afterwards(database, settings):
-        return ledger.undo(database, ids)
+def undo(database: Database, settings: Settings, doomed: Sequence[Lesson], dry_run: bool) -> Undone:
+    restored, ids = ledger.restored_by_removing(database, doomed), [x.id for x in doomed]
+    if dry_run:
+        return Undone(list(doomed), 0, restored)
+    are_many = sum(not (x.is_correction and (x.label or x.user)) for x in doomed) > _FEW
+    with _weighed_afterwards(database, settings) if are_many else nullcontext():
+        return Undone(list(doomed), ledger.remove_all(database, ids), restored)
 
 
-def forget(database: Database, settings: Settings, orders: list[Lesson]) -> Counter[Outcome]:
-    """`orders` have no label, and are all of one user or all for the site."""
-    if len(orders) <= _FEW or orders[0].user:
-        return _record(database, settings, orders)
+def forget(
+    database: Database, settings: Settings, mail: Iterable[bytes], origin: Origin, now: float
+) -> Counter[Outcome]:
+    """Given just the mail of a recent training, this takes that training back."""
+    messages = (parse(raw, settings.limits, settings.policy.subject_tag) for raw in mail)
+    orders = [NewLesson(Imprint(x.identity(), x.subject), None, origin, now) for x in messages]
+    record = partial(ledger.record_all, database, settings.tokenizer.features)
+    if len(orders) <= _FEW or origin.kind == Kind.OPINION:
+        return record(orders)
     digest = trainings.digest_of({order.imprint.identity for order in orders})
     with _weighed_afterwards(database, settings):
         training = next((x for x in trainings.recent_trainings(database) if x.mail == digest), None)
         if not training:
-            return _record(database, settings, orders)
+            return record(orders)
         # What was known of a message apart from that training is not the mistake, and stays.
         alone, beside_others = trainings.lessons_of(database, training)
-        ledger.undo(database, beside_others)
-        outcomes = _record(database, settings, [x for x in orders if x.imprint.identity in alone])
+        ledger.remove_all(database, beside_others)
+        outcomes = record([x for x in orders if x.imprint.identity in alone])
         return outcomes + Counter({Outcome.RESTORED: len(orders) - outcomes.total()})
-
-
-def _record(database: Database, settings: Settings, orders: list[Lesson]) -> Counter[Outcome]:
-    outcomes: Counter[Outcome] = Counter()
-    for batch in batches(orders, BATCH):
-        outcomes.update(ledger.record(database, settings.tokenizer.features, batch))
-    return outcomes
 
 
 @contextmanager

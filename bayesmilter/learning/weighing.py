@@ -7,13 +7,14 @@ from functools import partial
 from bayesmilter.bayes.weights import Example, replay
 from bayesmilter.config.settings import Settings
 from bayesmilter.learning.estimate import note_estimate
-from bayesmilter.store.counting import reweigh
-from bayesmilter.store.counts import ModelState, current_state
-from bayesmilter.store.database import Database
-from bayesmilter.store.lessons import TRAP, Weighed, Weight
-from bayesmilter.store.schema import FIRST_WEIGHTS
-from bayesmilter.store.turns import upkeep_turn
-from bayesmilter.store.weighing import note_weighing, read_model, with_keys
+from bayesmilter.records.lessons import Route, Weight
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.db.schema import FIRST_WEIGHTS
+from bayesmilter.store.db.turns import upkeep_turn
+from bayesmilter.store.ledger.lessons import Weighed
+from bayesmilter.store.ledger.writing import drop_unused_names, reweigh
+from bayesmilter.store.models.counts import ModelState, current_state
+from bayesmilter.store.models.weighing import note_weighing, read_model, with_keys
 
 _SHORTEST_PAUSE = 900  # seconds between two weighings by a daemon
 _LONGEST_PAUSE = 86_400
@@ -45,6 +46,13 @@ def weigh(database: Database, settings: Settings, token_version: int) -> int:
     return len(changed)
 
 
+def weigh_model_in_use(database: Database, settings: Settings) -> int:
+    with upkeep_turn(database):
+        changed = weigh(database, settings, current_state(database).token_version)
+        drop_unused_names(database)
+    return changed
+
+
 def is_out_of_date(model: ModelState, settings: Settings) -> bool:
     """Whether weighing could change anything."""
     totals = model.totals
@@ -59,7 +67,7 @@ def is_due(model: ModelState, settings: Settings, now: float) -> bool:
     """Whether a daemon should spend the time now."""
     if not is_out_of_date(model, settings):
         return False
-    totals, waited = model.totals, now - model.weighed_at
+    totals, waited = model.totals, abs(now - model.weighed_at)  # The clock may have gone back.
     if totals.why_unready(settings.scoring.min_lessons) == "unweighed" or waited >= _LONGEST_PAUSE:
         return True
     smaller = min(totals.spam_lessons, totals.ham_lessons)
@@ -68,7 +76,9 @@ def is_due(model: ModelState, settings: Settings, now: float) -> bool:
 
 
 def _has_fingerprints(lesson: Weighed, settings: Settings) -> bool:
-    return settings.scoring.uses_fingerprints and (lesson.is_correction or lesson.route == TRAP)
+    return settings.scoring.uses_fingerprints and (
+        lesson.is_correction or lesson.route == Route.TRAP
+    )
 
 
 def _digest(settings: Settings) -> str:

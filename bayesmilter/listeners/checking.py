@@ -1,10 +1,11 @@
-"""Keeping the event loop free while a message is scored."""
+"""Keeping the event loop free while a message is scored, or a report is committed."""
 
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from bayesmilter.errors import StoreError
 from bayesmilter.listeners.spool import Spool
 from bayesmilter.mail.envelope import Envelope
 
@@ -16,6 +17,7 @@ _MOST_RECIPIENTS_AT_ONCE = 50
 _ONE_AT_A_TIME = ThreadPoolExecutor(1, "scoring")
 
 Result = TypeVar("Result")
+COMMIT_SECONDS = 60.0  # within the 100 s that Postfix gives a before-queue filter
 
 
 async def checked(
@@ -29,3 +31,11 @@ async def checked(
     if message.size <= _MOST_BYTES_AT_ONCE and len(envelope.recipients) <= _MOST_RECIPIENTS_AT_ONCE:
         return work()
     return await asyncio.get_running_loop().run_in_executor(_ONE_AT_A_TIME, work)
+
+
+async def committed(work: Callable[[], Result]) -> Result:
+    """Runs `work` off the loop. One that ends late does no harm: a repeated lesson counts once."""
+    try:
+        return await asyncio.wait_for(asyncio.to_thread(work), COMMIT_SECONDS)
+    except TimeoutError:
+        raise StoreError(f"no answer from the store in {COMMIT_SECONDS:g} s") from None

@@ -11,9 +11,9 @@ from typing import Protocol
 
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import ProtocolError
-from bayesmilter.listeners.desk import Desk
+from bayesmilter.feedback.desk import FeedbackDesk
+from bayesmilter.filter import Filter
 from bayesmilter.listeners.single_reply import SingleReplies
-from bayesmilter.pipeline import Pipeline
 from bayesmilter.text import printable
 
 log = logging.getLogger(__name__)
@@ -98,13 +98,13 @@ class StreamConnection(ABC):
 
     def __init__(
         self,
-        pipeline: Pipeline,
-        desk: Desk,
+        spam_filter: Filter,
+        desk: FeedbackDesk,
         connections: Connections,
         reader: asyncio.StreamReader,
         writer: asyncio.StreamWriter,
     ) -> None:
-        self._pipeline, self._desk, self._connections = pipeline, desk, connections
+        self._filter, self._desk, self._connections = spam_filter, desk, connections
         self._reader, self._writer = reader, writer
         self.busy = False
 
@@ -112,7 +112,7 @@ class StreamConnection(ABC):
         peer = self._writer.get_extra_info("peername")
         try:
             write_through(self._writer.transport)
-            if refusal := self._connections.admit(self, peer, self._pipeline.settings):
+            if refusal := self._connections.admit(self, peer, self._filter.settings):
                 self.refuse(refusal)
             else:
                 await self.converse()
@@ -143,7 +143,7 @@ class StreamConnection(ABC):
             raise ConnectionResetError
         self._writer.write(data)
         if self._writer.transport.get_write_buffer_size():
-            async with asyncio.timeout(self._pipeline.settings.limits.idle_seconds):
+            async with asyncio.timeout(self._filter.settings.limits.idle_seconds):
                 await self._writer.drain()
 
 

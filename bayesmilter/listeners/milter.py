@@ -9,16 +9,17 @@ import logging
 from dataclasses import replace
 
 from bayesmilter.errors import ProtocolError, StoreError
+from bayesmilter.feedback.desk import FeedbackDesk
+from bayesmilter.filter import Filter
+from bayesmilter.judging.decision import Action, unscored_edits
 from bayesmilter.listeners import milter_wire as wire
 from bayesmilter.listeners import replies
-from bayesmilter.listeners.checking import checked
+from bayesmilter.listeners.checking import checked, committed
 from bayesmilter.listeners.connections import StreamConnection
-from bayesmilter.listeners.desk import Desk, committed
 from bayesmilter.listeners.milter_wire import Command
 from bayesmilter.listeners.smtp_wire import CRLF
 from bayesmilter.listeners.spool import Spool
 from bayesmilter.mail.envelope import Envelope
-from bayesmilter.pipeline import Action, Pipeline
 
 log = logging.getLogger(__name__)
 
@@ -27,12 +28,14 @@ _PATH_BYTES = 4096
 
 
 class _Message:
-    def __init__(self, sender: bytes, pipeline: Pipeline) -> None:
+    def __init__(self, sender: bytes, spam_filter: Filter) -> None:
         self.sender = sender
         self.recipients: list[bytes] = []
         self.feedback: list[bytes] = []
-        self.spool = Spool(pipeline.settings.limits)
-        self.copies = {name.lower().encode(): 0 for name in pipeline.pass_unscored().remove}
+        self.spool = Spool(spam_filter.settings.limits)
+        self.copies = {
+            name.lower().encode(): 0 for name in unscored_edits(spam_filter.settings).remove
+        }
         self.subject: bytes | None = None
         self._in_body = False
 
@@ -55,8 +58,8 @@ class _Message:
 class MilterSession:
     """One MTA connection's state. It touches no socket: commands in, frames out."""
 
-    def __init__(self, pipeline: Pipeline, desk: Desk) -> None:
-        self._pipeline, self._desk = pipeline, desk
+    def __init__(self, spam_filter: Filter, desk: FeedbackDesk) -> None:
+        self._filter, self._desk = spam_filter, desk
         self._steps: wire.Steps | None = None
         self._unanswered: frozenset[bytes] = frozenset()
         self._space = b""  # what the MTA took from between a header's colon and its value
@@ -89,7 +92,7 @@ class MilterSession:
             case Command.MAIL:
                 if self._message:
                     self._message.spool.close()
-                self._message = _Message(wire.strings(payload)[0], self._pipeline)
+                self._message = _Message(wire.strings(payload)[0], self._filter)
             case Command.RECIPIENT:
                 return self._add_recipient(wire.strings(payload)[0])
             case Command.END_OF_MESSAGE:
@@ -127,7 +130,7 @@ class MilterSession:
         self._queue_id = macros.get(b"i", b"").decode(errors="replace") or self._queue_id
 
     def _add_recipient(self, path: bytes) -> bytes:
-        message, most = self._current(), self._pipeline.settings.limits.recipients
+        message, most = self._current(), self._filter.settings.limits.recipients
         if len(path) > _PATH_BYTES:
             raise ProtocolError(f"a recipient of {len(path)} bytes")
         if len(message.recipients) + len(message.feedback) >= most:
@@ -165,10 +168,10 @@ class MilterSession:
             if not message.recipients:
                 return wire.DISCARD
         answer = b"".join(map(wire.delete_recipient, message.feedback))
-        if not (self._login or self._pipeline.settings.milter.score_incoming):
-            edits = self._pipeline.pass_unscored()
+        if not (self._login or self._filter.settings.milter.score_incoming):
+            edits = unscored_edits(self._filter.settings)
         else:
-            decision = await checked(self._pipeline.check, envelope, message.spool)
+            decision = await checked(self._filter.check, envelope, message.spool)
             if refusal := replies.refusal(decision):
                 return wire.refuse(refusal)
             if decision.action is Action.QUARANTINE:
@@ -182,7 +185,7 @@ class MilterConnection(StreamConnection):
     protocol = "milter"
 
     async def converse(self) -> None:
-        session = MilterSession(self._pipeline, self._desk)
+        session = MilterSession(self._filter, self._desk)
         try:
             await self._serve(session)
         finally:
@@ -190,9 +193,9 @@ class MilterConnection(StreamConnection):
 
     async def _serve(self, session: MilterSession) -> None:
         buffer, now = bytearray(), asyncio.get_running_loop().time
-        deadline = now() + self._pipeline.settings.limits.idle_seconds
+        deadline = now() + self._filter.settings.limits.idle_seconds
         while self.busy or not self._connections.draining:
-            limits = self._pipeline.settings.limits
+            limits = self._filter.settings.limits
             async with asyncio.timeout_at(deadline):
                 received = await self._reader.read(_READ_BYTES)
             if not received:

@@ -9,9 +9,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from bayesmilter.errors import StoreError
+from bayesmilter.feedback.desk import FeedbackDesk
+from bayesmilter.filter import Filter
+from bayesmilter.judging.decision import Decision
 from bayesmilter.listeners import replies
-from bayesmilter.listeners.checking import checked
-from bayesmilter.listeners.desk import Desk, committed
+from bayesmilter.listeners.checking import checked, committed
 from bayesmilter.listeners.relay import NextHop, RelayHungUp, RelayUnavailable, our_hostname
 from bayesmilter.listeners.single_reply import SingleReplies
 from bayesmilter.listeners.smtp_wire import (
@@ -24,7 +26,6 @@ from bayesmilter.listeners.smtp_wire import (
 )
 from bayesmilter.listeners.spool import Spool
 from bayesmilter.mail.envelope import Envelope
-from bayesmilter.pipeline import Decision, Pipeline
 from bayesmilter.text import printable
 
 log = logging.getLogger(__name__)
@@ -51,19 +52,19 @@ class Transaction:
 class Proxy:
     def __init__(
         self,
-        pipeline: Pipeline,
-        desk: Desk,
+        spam_filter: Filter,
+        desk: FeedbackDesk,
         tls: ssl.SSLContext | None,
         own_address: object,
         single_replies: SingleReplies,
     ) -> None:
-        self._pipeline, self._desk, self._single_replies = pipeline, desk, single_replies
+        self._filter, self._desk, self._single_replies = spam_filter, desk, single_replies
         self._tls, self._own_address = tls, own_address
-        self._next_hop = NextHop(pipeline.settings.relay)
+        self._next_hop = NextHop(spam_filter.settings.relay)
         self._unfinished = False  # the next hop may still hold an earlier envelope or XFORWARD
 
     async def mail(self, transaction: Transaction) -> Reply:
-        settings = self._pipeline.settings
+        settings = self._filter.settings
         if transaction.sender.declared_size > settings.limits.message_bytes:
             return replies.TOO_LARGE
         if self._next_hop.relay is not settings.relay:  # reloaded
@@ -82,7 +83,7 @@ class Proxy:
             return replies.NEXT_HOP_UNAVAILABLE
 
     async def rcpt(self, transaction: Transaction, recipient: PathCommand) -> Reply:
-        if len(transaction.is_feedback) >= self._pipeline.settings.limits.recipients:
+        if len(transaction.is_feedback) >= self._filter.settings.limits.recipients:
             return replies.TOO_MANY_RECIPIENTS
         if self._desk.is_feedback_address(recipient.address):
             transaction.feedback.append(recipient.address)
@@ -137,9 +138,9 @@ class Proxy:
         if not transaction.relayed:
             return [replies.REPORT_RECEIVED] * everyone
         if route == "lmtp":
-            decisions = await checked(self._pipeline.check_each, envelope, message)
+            decisions = await checked(self._filter.check_each, envelope, message)
         else:
-            decision = await checked(self._pipeline.check, envelope, message)
+            decision = await checked(self._filter.check, envelope, message)
             decisions = [decision] * len(transaction.relayed)
         outcomes = iter(await self._deliver(transaction, message, decisions))
         return [
@@ -153,7 +154,7 @@ class Proxy:
         return is_international and "SMTPUTF8" not in self._next_hop.extensions
 
     async def _connect(self) -> None:
-        hostname = our_hostname(self._pipeline.settings)
+        hostname = our_hostname(self._filter.settings)
         await self._next_hop.connect(hostname, self._tls, avoid=self._own_address)
         self._unfinished = False
 

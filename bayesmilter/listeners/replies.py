@@ -1,7 +1,7 @@
 """What we answer of our own accord. A 5xx is for mail that cannot pass, never for a fault."""
 
+from bayesmilter.judging.decision import Action, Decision
 from bayesmilter.listeners.smtp_wire import Reply
-from bayesmilter.pipeline import Action, Decision
 
 OK = Reply(b"250 2.0.0 Ok")
 REPORT_RECEIVED = Reply(b"250 2.0.0 Report received")

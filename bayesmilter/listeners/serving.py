@@ -12,16 +12,14 @@ from typing import Any
 from bayesmilter.config.section import Endpoint
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import ConfigError
+from bayesmilter.feedback.desk import FeedbackDesk
+from bayesmilter.filter import Filter
 from bayesmilter.listeners.connections import Connections, DescriptorWatch, StreamConnection
-from bayesmilter.listeners.desk import Desk
 from bayesmilter.listeners.milter import MilterConnection
 from bayesmilter.listeners.smtp import SmtpConnection
-from bayesmilter.listeners.sockets import BACKLOG, bind, reaches
+from bayesmilter.listeners.sockets import BACKLOG, reaches
 from bayesmilter.listeners.spamd import SpamdConnection
 from bayesmilter.listeners.tls import relay_context, server_context
-from bayesmilter.pipeline import Pipeline
-
-__all__ = ["DRAIN_SECONDS", "Listeners", "bind", "check_listeners", "endpoints"]
 
 log = logging.getLogger(__name__)
 
@@ -52,8 +50,8 @@ def check_listeners(settings: Settings) -> None:
 
 
 class Listeners:
-    def __init__(self, pipeline: Pipeline, desk: Desk) -> None:
-        self._pipeline, self._desk = pipeline, desk
+    def __init__(self, spam_filter: Filter, desk: FeedbackDesk) -> None:
+        self._filter, self._desk = spam_filter, desk
         self._connections = Connections()
         self._servers: list[asyncio.AbstractServer] = []
         self._tls: tuple[ssl.SSLContext | None, ssl.SSLContext | None] = None, None
@@ -83,20 +81,20 @@ class Listeners:
 
     def _smtp(self) -> SmtpConnection:
         self._descriptors.check()
-        settings = self._pipeline.settings
+        settings = self._filter.settings
         if settings is not self._tls_settings:  # so a reload picks up a renewed certificate
             self._tls_settings = settings
             try:
                 self._tls = _tls_contexts(settings)
             except ConfigError as error:
                 log.error("keeping the earlier TLS files: %s", error)
-        return SmtpConnection(self._pipeline, self._desk, self._connections, *self._tls)
+        return SmtpConnection(self._filter, self._desk, self._connections, *self._tls)
 
     def _stream(self, kind: type[StreamConnection]) -> asyncio.StreamReaderProtocol:
         self._descriptors.check()
 
         async def connected(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-            await kind(self._pipeline, self._desk, self._connections, reader, writer).run()
+            await kind(self._filter, self._desk, self._connections, reader, writer).run()
 
         return asyncio.StreamReaderProtocol(asyncio.StreamReader(), connected)
 

@@ -12,10 +12,11 @@ from collections import defaultdict
 from aiosmtpd.smtp import SMTP
 
 from bayesmilter.errors import ProtocolError
+from bayesmilter.feedback.desk import FeedbackDesk
+from bayesmilter.filter import Filter
 from bayesmilter.listeners import replies
 from bayesmilter.listeners.connections import Connections, close, write_through
 from bayesmilter.listeners.deadline import Deadline
-from bayesmilter.listeners.desk import Desk
 from bayesmilter.listeners.proxy import Proxy, Transaction
 from bayesmilter.listeners.relay import our_hostname, unread
 from bayesmilter.listeners.smtp_wire import (
@@ -26,7 +27,6 @@ from bayesmilter.listeners.smtp_wire import (
     parse_xforward,
 )
 from bayesmilter.listeners.spool import PIECE_BYTES, Spool
-from bayesmilter.pipeline import Pipeline
 from bayesmilter.text import printable
 
 log = logging.getLogger(__name__)
@@ -45,13 +45,13 @@ class SmtpConnection(SMTP):
 
     def __init__(
         self,
-        pipeline: Pipeline,
-        desk: Desk,
+        spam_filter: Filter,
+        desk: FeedbackDesk,
         connections: Connections,
         tls: ssl.SSLContext | None,
         relay_tls: ssl.SSLContext | None,
     ) -> None:
-        settings = pipeline.settings
+        settings = spam_filter.settings
         self._route = settings.smtp.protocol
         super().__init__(
             None,
@@ -62,7 +62,7 @@ class SmtpConnection(SMTP):
             loop=asyncio.get_running_loop(),
         )
         self.command_size_limits = defaultdict(lambda: self.command_size_limit)
-        self._pipeline, self._desk, self._connections = pipeline, desk, connections
+        self._filter, self._desk, self._connections = spam_filter, desk, connections
         self._tls, self._relay_tls = tls, relay_tls
         self._proxy: Proxy
         self._xforward: dict[str, bytes] = {}
@@ -88,7 +88,7 @@ class SmtpConnection(SMTP):
     async def _handle_client(self) -> None:
         peer, own_address = map(self._writer.get_extra_info, ("peername", "sockname"))
         self._proxy = Proxy(
-            self._pipeline,
+            self._filter,
             self._desk,
             self._relay_tls,
             own_address,
@@ -96,7 +96,7 @@ class SmtpConnection(SMTP):
         )
         try:
             write_through(self._writer.transport)
-            if refusal := self._connections.admit(self, peer, self._pipeline.settings):
+            if refusal := self._connections.admit(self, peer, self._filter.settings):
                 await self.push(f"421 4.7.0 Refused: {refusal}")
             else:
                 await super()._handle_client()
@@ -163,11 +163,11 @@ class SmtpConnection(SMTP):
         if self._tls and not self._encrypted:
             lines.append("STARTTLS")
         # An LMTP server sends no notices of success, so that duty stays with our client.
-        if self._pipeline.settings.relay.protocol == "smtp":
+        if self._filter.settings.relay.protocol == "smtp":
             lines.append("DSN")
         if self._route == "lmtp":
             lines.append("ENHANCEDSTATUSCODES")  # RFC 2033 5
-        size = f"250 SIZE {self._pipeline.settings.limits.message_bytes}"
+        size = f"250 SIZE {self._filter.settings.limits.message_bytes}"
         await self.push(("".join(f"250-{line}\r\n" for line in lines) + size).encode())
 
     async def smtp_LHLO(self, hostname: str) -> None:
@@ -196,7 +196,7 @@ class SmtpConnection(SMTP):
         return await self.push(replies.OK.wire)
 
     async def smtp_MAIL(self, arg: str | None) -> None:
-        smtp = self._pipeline.settings.smtp
+        smtp = self._filter.settings.smtp
         if self._connections.draining and not self._transaction:
             self.hang_up()
             raise ConnectionResetError
@@ -227,7 +227,7 @@ class SmtpConnection(SMTP):
         if arg:
             raise ProtocolError("DATA takes no argument")
         await self.push(b"354 End data with <CR><LF>.<CR><LF>")
-        message = Spool(self._pipeline.settings.limits)
+        message = Spool(self._filter.settings.limits)
         try:
             await self._receive(message)
             self._relaying = True
@@ -239,7 +239,7 @@ class SmtpConnection(SMTP):
 
     async def _receive(self, message: Spool) -> None:
         data = DataReader()
-        deadline = self.loop.time() + self._pipeline.settings.limits.message_seconds
+        deadline = self.loop.time() + self._filter.settings.limits.message_seconds
         self._in_data = True
         while data.rest is None:
             left = deadline - self.loop.time()

@@ -8,15 +8,14 @@ from contextlib import closing, suppress
 from functools import partial
 
 from bayesmilter.errors import StoreError
+from bayesmilter.judging.decision import Action, Decision
 from bayesmilter.listeners import spamd_wire as wire
-from bayesmilter.listeners.checking import checked
+from bayesmilter.listeners.checking import checked, committed
 from bayesmilter.listeners.connections import StreamConnection
-from bayesmilter.listeners.desk import committed
 from bayesmilter.listeners.spamd_wire import Request, SpamdError
 from bayesmilter.listeners.spool import PIECE_BYTES, Spool
 from bayesmilter.mail import splice
 from bayesmilter.mail.envelope import Envelope
-from bayesmilter.pipeline import Action, Decision
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +31,7 @@ class SpamdConnection(StreamConnection):
 
     async def converse(self) -> None:
         try:
-            with closing(Spool(self._pipeline.settings.limits)) as message:
+            with closing(Spool(self._filter.settings.limits)) as message:
                 if request := await self._receive(message):
                     await self._answer(request, message)
         except SpamdError as error:
@@ -45,7 +44,7 @@ class SpamdConnection(StreamConnection):
             raise
 
     async def _receive(self, message: Spool) -> Request | None:
-        limits, buffer = self._pipeline.settings.limits, bytearray()
+        limits, buffer = self._filter.settings.limits, bytearray()
         async with asyncio.timeout(limits.message_seconds):
             while not (request := wire.take_request(buffer)):
                 if not (received := await self._read()):
@@ -68,7 +67,7 @@ class SpamdConnection(StreamConnection):
                     return request
 
     async def _read(self) -> bytes:
-        async with asyncio.timeout(self._pipeline.settings.limits.idle_seconds):
+        async with asyncio.timeout(self._filter.settings.limits.idle_seconds):
             return await self._reader.read(PIECE_BYTES)
 
     async def _answer(self, request: Request, message: Spool) -> None:
@@ -80,7 +79,7 @@ class SpamdConnection(StreamConnection):
             await self._score(request, message)
 
     async def _tell(self, request: Request, message: Spool) -> bytes:
-        if not self._pipeline.settings.spamd.allow_tell:
+        if not self._filter.settings.spamd.allow_tell:
             raise SpamdError("TELL needs spamd.allow_tell", wire.EX_UNAVAILABLE)
         if not (lesson := request.lesson()):
             return b""
@@ -97,14 +96,14 @@ class SpamdConnection(StreamConnection):
 
     async def _score(self, request: Request, message: Spool) -> None:
         envelope = Envelope("spamd", recipients=(request.user,) if request.user else ())
-        decision = await checked(self._pipeline.check, envelope, message, len(_mbox_line(message)))
+        decision = await checked(self._filter.check, envelope, message, len(_mbox_line(message)))
         if decision.action is Action.DEFER:
             raise SpamdError("the message could not be scored", wire.EX_TEMPFAIL)
         if request.verb == "PROCESS":
             await self._send_edited(request, decision, message)
         elif request.verb == "HEADERS":
             # The client puts back what followed the first blank line of its own copy.
-            with closing(Spool(self._pipeline.settings.limits)) as header:
+            with closing(Spool(self._filter.settings.limits)) as header:
                 for piece in _through_blank_line(message.pieces()):
                     header.add(piece)
                     await asyncio.sleep(0)

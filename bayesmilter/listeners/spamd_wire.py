@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bayesmilter.bayes.verdict import Label
-from bayesmilter.decision import summary_of
 from bayesmilter.errors import ProtocolError
-from bayesmilter.pipeline import REQUIRED_POINTS, Decision
+from bayesmilter.judging.decision import REQUIRED_POINTS, Decision, summary_of
 from bayesmilter.text import printable
 
 EX_DATAERR, EX_UNAVAILABLE, EX_TEMPFAIL, EX_PROTOCOL = 65, 69, 75, 76  # sysexits.h

@@ -1,1 +1,1 @@
-"""Users, their rules and the senders that they know."""
+"""Who is who: users, their addresses, their rules and their outgoing mail."""

@@ -15,15 +15,15 @@ from bayesmilter.mail.parties import is_bounce_or_automatic_reply
 from bayesmilter.mail.received import Hop
 from bayesmilter.mail.threads import message_key
 from bayesmilter.people.directory import Directory
-from bayesmilter.store.contacts import (
-    Contact,
+from bayesmilter.records.journal import id_prefix
+from bayesmilter.records.people import Contact, User
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.people.contacts import (
     add_old_contacts,
     correspondent_key,
     outgoing_by_login,
     sent_key,
 )
-from bayesmilter.store.database import Database
-from bayesmilter.store.scan import id_prefix
 from bayesmilter.text import printable
 from bayesmilter.times import DAY
 
@@ -51,7 +51,7 @@ def login_of(envelope: Envelope, top: Entity, settings: Settings) -> str:
     return envelope.sender or author_address(top) or "unknown"
 
 
-def sending_user(login: str, envelope: Envelope, directory: Directory) -> str:
+def sending_user(login: str, envelope: Envelope, directory: Directory) -> User:
     """A login without a domain takes its own address's, if the settings give it none."""
     user, sender = directory.user_of(login), directory.user_of(envelope.sender)
     return sender if "@" not in user and sender.rpartition("@")[0] == user else user
@@ -84,20 +84,19 @@ def contacts_of(
 
 
 def record_sent_mail(
-    database: Database, settings: Settings, user: str, sent: Iterable[tuple[bytes, float]]
+    database: Database, settings: Settings, user: User, sent: Iterable[tuple[bytes, float]]
 ) -> int:
-    """From a user's Sent folder: each message, or its header, and when it was sent.
+    """Notes the contacts of a Sent folder, given each message's header and when it was sent.
 
-    Safe to repeat. Returns the number of correspondents and Message-IDs noted.
+    It is safe to repeat. Returns the number of correspondents and Message-IDs noted.
     """
     directory, now = Directory(settings), time.time()
-    owner = directory.user_of(user)
 
     def contacts() -> Iterator[Contact]:
         for raw, when in sent:
             if when > now - settings.users.correspondent_days * DAY:
                 top = parse(raw, settings.limits).entities[0]
-                yield from contacts_of(owner, top, None, directory, min(when, now))
+                yield from contacts_of(user, top, None, directory, min(when, now))
 
     return add_old_contacts(database, contacts())
 

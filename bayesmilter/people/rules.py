@@ -7,9 +7,9 @@ from bayesmilter.addresses import canonical, domain_of
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import InputError
 from bayesmilter.people.directory import Directory
-from bayesmilter.store.acquaintances import RuleBook
-from bayesmilter.store.database import Database
-from bayesmilter.store.rules import SITE, Rule, RuleAction, save_rule
+from bayesmilter.records.people import Rule, RuleAction, RuleBook
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.people.rules import SITE, save_rule
 from bayesmilter.text import printable
 
 _DOMAIN = r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63}){0,20}"
@@ -43,7 +43,7 @@ def owner_of(settings: Settings, user: str | None, domain: str | None) -> str | 
     if user is not None and domain is not None:
         raise InputError("a rule is for a user or for a domain, not both")
     if user is not None:
-        owner = Directory(settings).user_of(user)
+        owner: str = Directory(settings).user_of(user)
         if not (owner.isprintable() and re.fullmatch(f"{_LOCAL_PART}(@{_DOMAIN})?", owner)):
             raise InputError(f"expected a user's address or login, not {printable(user, 80)!r}")
         return owner

@@ -11,18 +11,15 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from bayesmilter.addresses import ascii_domain
-from bayesmilter.config.settings import Settings
-from bayesmilter.people.directory import Directory
-from bayesmilter.recheck.doveadm import INBOX, Copy, Doveadm, MailboxError, NoSuchUser
+from bayesmilter.filter import Filter
 from bayesmilter.recheck.listing import Difference, has_reported
-from bayesmilter.store.database import Database
-from bayesmilter.store.delivered import corrections_of, time_of_id
-from bayesmilter.store.moves import Move, drop_moves, save_moves, undoable_moves
+from bayesmilter.recheck.mailboxes import INBOX, Copy, MailboxError, Mailboxes, NoSuchUser
+from bayesmilter.records.journal import Move, time_of_id
 
 _CLOCK_SLACK_SECONDS = 86_400  # between our clock and Dovecot's
 
 
-class Outcome(StrEnum):
+class MoveOutcome(StrEnum):
     MOVED = "moved"
     TOUCHED = "touched"  # the user has read, flagged or reported it
     NOT_THERE = "not-there"  # the user or their own filter has moved or deleted it
@@ -31,21 +28,21 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class MoveResult:
     id: str  # in the journal
     user: str
-    outcome: Outcome
+    outcome: MoveOutcome
     detail: str = ""  # the folder that it went to, or what failed
 
 
 class Mover:
     """One user's trouble does not hold up the others. Both methods may raise StoreError."""
 
-    def __init__(self, database: Database, settings: Settings, doveadm: Doveadm) -> None:
-        self._database, self._doveadm, self._directory = database, doveadm, Directory(settings)
-        self._login_domain = ascii_domain(settings.feedback.domain)
+    def __init__(self, spam_filter: Filter, mailboxes: Mailboxes) -> None:
+        self._filter, self._journal, self._mailboxes = spam_filter, spam_filter.journal, mailboxes
+        self._login_domain = ascii_domain(spam_filter.settings.feedback.domain)
 
-    def move(self, differences: Sequence[Difference]) -> Iterator[Result]:
+    def move(self, differences: Sequence[Difference]) -> Iterator[MoveResult]:
         now, groups = time.time(), defaultdict(list)
         for difference in differences:
             groups[difference.user, difference.now.label].append(difference.id)
@@ -55,10 +52,10 @@ class Mover:
             except MailboxError as error:
                 yield from _failures(user, ids, error)
 
-    def undo(self, since: float | None = None) -> Iterator[Result]:
+    def undo(self, since: float | None = None) -> Iterator[MoveResult]:
         """The moves made since then, or else those of the latest run."""
         groups = defaultdict(list)
-        for move in undoable_moves(self._database, since):
+        for move in self._journal.undoable_moves(since):
             groups[move.user, move.source, move.target].append(move)
         for (user, source, target), moves in groups.items():
             try:
@@ -66,9 +63,9 @@ class Mover:
             except MailboxError as error:
                 yield from _failures(user, [move.id for move in moves], error)
 
-    def _move(self, user: str, ids: list[str], label: str, now: float) -> list[Result]:
+    def _move(self, user: str, ids: list[str], label: str, now: float) -> list[MoveResult]:
         login, folders = self._open(user)
-        junk = self._doveadm.junk_folder(login, folders)
+        junk = self._mailboxes.junk_folder(login, folders)
         source = INBOX if label == "spam" else junk
         found = self._find(login, source, ids) if source else {}
         reported = self._reported(user, ids)  # since they were listed
@@ -80,7 +77,7 @@ class Mover:
         moved, target = set(), INBOX
         if source and movable:
             if label == "spam":
-                target = junk or self._doveadm.make_junk_folder(login)
+                target = junk or self._mailboxes.make_junk_folder(login)
             moves = [
                 Move(entry_id, user, now, label, source, target, _guids(copies))
                 for entry_id, copies in movable.items()
@@ -91,15 +88,15 @@ class Mover:
     def _carry_out(self, login: str, moves: list[Move], copies: list[Copy]) -> set[str]:
         """Returns the ids of those that left. The record comes first, so a crash loses no undo."""
         first, ids = moves[0], [move.id for move in moves]
-        save_moves(self._database, moves)
+        self._journal.save_moves(moves)
         try:
-            self._doveadm.move(login, copies, first.source, first.target, only_unread=True)
+            self._mailboxes.move(login, copies, first.source, first.target, only_unread=True)
         finally:  # the user may have read one meanwhile, or the move have failed half way
             stayed = self._find(login, first.source, ids)
             self._strike_out(moves, stayed)
         return set(ids).difference(stayed)
 
-    def _undo(self, user: str, moves: list[Move], source: str, target: str) -> list[Result]:
+    def _undo(self, user: str, moves: list[Move], source: str, target: str) -> list[MoveResult]:
         login, folders = self._open(user)
         ids = [move.id for move in moves]
         found = self._find(login, target, ids) if target in folders else {}
@@ -113,10 +110,10 @@ class Mover:
         }
         movable = {entry_id: copies for entry_id, copies in movable.items() if copies}
         copies = [copy for each in movable.values() for copy in each]
-        self._doveadm.move(login, copies, target, source, only_unread=to_junk)
+        self._mailboxes.move(login, copies, target, source, only_unread=to_junk)
         self._strike_out(moves, movable)
         # The others stay on record, so that no later run takes them out of the user's hands.
-        save_moves(self._database, [replace(x, guid="") for x in moves if x.id not in movable])
+        self._journal.save_moves([replace(x, guid="") for x in moves if x.id not in movable])
         return [_result(x, user, x in found, x in movable, source) for x in ids]
 
     def _strike_out(self, moves: list[Move], back: dict[str, list[Copy]]) -> None:
@@ -128,43 +125,43 @@ class Mover:
             else:  # it reversed an earlier move, which now holds again
                 label = "ham" if move.label == "spam" else "spam"
                 earlier.append(replace(move, label=label, source=move.target, target=move.source))
-        drop_moves(self._database, moves[0].user, dropped)
-        save_moves(self._database, earlier)
+        self._journal.drop_moves(moves[0].user, dropped)
+        self._journal.save_moves(earlier)
 
     def _open(self, user: str) -> tuple[str, list[str]]:
         """The user's login, and their folders."""
         try:
-            return user, self._doveadm.folders(user)
+            return user, self._mailboxes.folders(user)
         except NoSuchUser:
             login, _, domain = user.rpartition("@")
             if not login or domain != self._login_domain:
                 raise
-            return login, self._doveadm.folders(login)
+            return login, self._mailboxes.folders(login)
 
     def _find(self, login: str, folder: str, ids: list[str]) -> dict[str, list[Copy]]:
         """A user who was named twice may have two copies."""
         since, wanted = time_of_id(min(ids)) - _CLOCK_SLACK_SECONDS, set(ids)
         found: dict[str, list[Copy]] = {}
-        for copy in self._doveadm.copies(login, folder, since):
+        for copy in self._mailboxes.copies(login, folder, since):
             if copy.entry_id in wanted:
                 found.setdefault(copy.entry_id, []).append(copy)
         return found
 
     def _reported(self, user: str, ids: list[str]) -> set[str]:
-        corrections = corrections_of(self._database, ids)
-        return {x for x in corrections if has_reported(user, corrections[x], self._directory)}
+        lessons = self._journal.lessons_about(ids)
+        return {x for x in lessons if has_reported(user, lessons[x], self._filter)}
 
 
 def _guids(copies: list[Copy]) -> str:
     return "\n".join(copy.guid for copy in copies)
 
 
-def _result(entry_id: str, user: str, is_found: bool, is_moved: bool, folder: str) -> Result:
+def _result(entry_id: str, user: str, is_found: bool, is_moved: bool, folder: str) -> MoveResult:
     if is_moved:
-        return Result(entry_id, user, Outcome.MOVED, folder)
-    return Result(entry_id, user, Outcome.TOUCHED if is_found else Outcome.NOT_THERE)
+        return MoveResult(entry_id, user, MoveOutcome.MOVED, folder)
+    return MoveResult(entry_id, user, MoveOutcome.TOUCHED if is_found else MoveOutcome.NOT_THERE)
 
 
-def _failures(user: str, ids: list[str], error: MailboxError) -> list[Result]:
-    outcome = Outcome.NO_MAILBOX if isinstance(error, NoSuchUser) else Outcome.FAILED
-    return [Result(entry_id, user, outcome, str(error)) for entry_id in ids]
+def _failures(user: str, ids: list[str], error: MailboxError) -> list[MoveResult]:
+    outcome = MoveOutcome.NO_MAILBOX if isinstance(error, NoSuchUser) else MoveOutcome.FAILED
+    return [MoveResult(entry_id, user, outcome, str(error)) for entry_id in ids]

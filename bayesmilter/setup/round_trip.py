@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from email.message import EmailMessage
 from email.utils import formatdate
 
-from bayesmilter.classifier import GTUBE
 from bayesmilter.doveadm import Doveadm
+from bayesmilter.judging.reading import GTUBE
 from bayesmilter.mail.folder_names import levels
 from bayesmilter.programs import output_or_none
 from bayesmilter.setup import SetupError

@@ -24,7 +24,7 @@ _FAILURES = (imaplib.IMAP4.error, OSError)
 _NO_MAIL_OF_ITS_OWN = {"\\noselect", "\\nonexistent", "\\all", "\\flagged", "\\important"}
 
 
-class Doveadm:
+class ServedMail:
     """Holds one user's session at a time. Close it."""
 
     def __init__(self, config: str | None, most_bytes: int) -> None:
@@ -96,7 +96,7 @@ class Doveadm:
 
 
 class _Served(Folder):
-    def __init__(self, user: str, name: str, flags: tuple[str, ...], server: Doveadm) -> None:
+    def __init__(self, user: str, name: str, flags: tuple[str, ...], server: ServedMail) -> None:
         super().__init__(user, "/".join(levels(name)), flags)
         self._imap_name, self._server = name, server
 

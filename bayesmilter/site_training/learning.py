@@ -3,10 +3,8 @@
 from collections import Counter
 
 from bayesmilter.filter import Filter
-from bayesmilter.people.outgoing import record_sent_mail
+from bayesmilter.records.lessons import Outcome
 from bayesmilter.site_training.plan import Planner
-from bayesmilter.store.ledger import Outcome
-from bayesmilter.teacher import Teacher
 
 REPORTER = "train-site"  # so that `lessons undo --reporter` can take all of it back
 
@@ -14,8 +12,8 @@ REPORTER = "train-site"  # so that `lessons undo --reporter` can take all of it 
 def take_back_set_aside(planner: Planner, spam_filter: Filter) -> int:
     """What an earlier run learned may be contradicted by the mail that has come since."""
     earlier = spam_filter.lessons(None, reporter=REPORTER)
-    doomed = [lesson.id for lesson in earlier if lesson.identity in planner.plan.set_aside]
-    return Teacher(spam_filter.database, spam_filter.settings).undo(doomed) if doomed else 0
+    doomed = [lesson for lesson in earlier if lesson.identity in planner.plan.set_aside]
+    return spam_filter.undo_lessons(doomed).undone
 
 
 def learn(planner: Planner, spam_filter: Filter) -> Counter[Outcome]:
@@ -30,5 +28,6 @@ def note_correspondents(planner: Planner, spam_filter: Filter) -> int:
     folders = planner.plan.sent
     for folder, times in planner.progress(folders, "Reading sent mail", len(folders)):
         sent = ((raw, times[key]) for key, raw in folder.read(times) if isinstance(raw, bytes))
-        record_sent_mail(spam_filter.database, spam_filter.settings, folder.user, sent)
+        if folder.user:
+            spam_filter.users.note_sent_mail(spam_filter.user_of(folder.user), sent)
     return sum(len(times) for _, times in folders)

@@ -12,8 +12,8 @@ from typing import Protocol, TypeVar
 
 from bayesmilter.bayes.held_out import held_out_verdicts
 from bayesmilter.bayes.verdict import Label
-from bayesmilter.classifier import read
 from bayesmilter.config.settings import Settings
+from bayesmilter.judging.reading import Reading
 from bayesmilter.learning.estimate import ErrorRate
 from bayesmilter.mail.mailboxes import Skipped
 from bayesmilter.mail.report_safe import without_wrapper
@@ -133,7 +133,10 @@ class Planner:
             self.plan.tallies[candidate.folder].update({Left.SURPLUS: -1, candidate.label: 1})
         copies: defaultdict[str, list[tuple[Candidate, Sample]]] = defaultdict(list)
         for candidate, raw in self.progress(self.mail(chosen), "Reading", len(chosen)):
-            reading, is_certain = read(raw, self.settings), bool(candidate.listed.marks & CARED_FOR)
+            reading, is_certain = (
+                Reading(raw, self.settings),
+                bool(candidate.listed.marks & CARED_FOR),
+            )
             sample = Sample(candidate.label, reading.tokens.keys, is_certain)
             copies[reading.message.identity()].append((candidate, sample))
         distinct = []

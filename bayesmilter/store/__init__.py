@@ -1,1 +1,1 @@
-"""The ledger, the counts and the journal. The only place with SQL."""
+"""All the SQL, and no policy: the store keeps what the layers above it decide."""

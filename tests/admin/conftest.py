@@ -12,7 +12,8 @@ from playwright.sync_api import expect
 
 from bayesmilter.admin.server import start_admin
 from bayesmilter.config.settings import Settings
-from bayesmilter.store.database import Database
+from bayesmilter.filter import Filter
+from bayesmilter.store.db.database import Database
 from tests.support.browser import chromium
 from tests.support.needs import free_port
 
@@ -78,7 +79,7 @@ def _listening(database, config):
     loop, sock = asyncio.new_event_loop(), socket.create_server(("127.0.0.1", free_port()))
     thread = threading.Thread(target=loop.run_forever, daemon=True)
     thread.start()
-    starting = asyncio.run_coroutine_threadsafe(start_admin(sock, database, lambda: settings), loop)
+    starting = asyncio.run_coroutine_threadsafe(start_admin(sock, Filter(settings, database)), loop)
     stop = starting.result()
     try:
         yield Site(sock.getsockname()[1])

@@ -70,7 +70,7 @@ def test_every_operation_answers_as_described(start_site, database, database_url
     call("POST", "learn", "label=spam&user=pat@example.org", message("spam", 103))
     pat = call("GET", "user", "user=pat%2Bx@example.org")
     assert (pat["user"], pat["standing"]) == ("pat@example.org", "muted")
-    assert [x["junked"] for x in pat["known_senders"]] == [1]
+    assert [x["junked"] for x in pat["known_senders"]] == [1, 1]  # The accepted one is Pat's too.
     ours, theirs = (
         call("GET", "stats"),
         json_lines(run("stats", "--json", "--database", database_url))[0],

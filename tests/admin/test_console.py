@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from bayesmilter.config.settings import Settings
 from bayesmilter.filter import Filter
-from bayesmilter.store.rules import find_rules
+from bayesmilter.store.people.rules import find_rules
 from tests.admin.traffic import deliver, hold_report
 from tests.support.browser import open_view, sign_in
 from tests.support.mail import message

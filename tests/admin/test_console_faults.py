@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 
 from bayesmilter.config.settings import Settings
 from bayesmilter.filter import Filter
-from bayesmilter.store.database import Database
-from bayesmilter.store.tallies import add_tallies, hour_of
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.journal.tallies import add_tallies, hour_of
 from tests.admin.traffic import as_first_release_left_it, record_verdicts
 from tests.support.browser import open_view, settle, sign_in
 from tests.support.mail import message

@@ -4,14 +4,12 @@ from dataclasses import astuple
 
 import pytest
 
-from bayesmilter.admin.groups import gather_groups
-from bayesmilter.admin.rows import entry_json
-from bayesmilter.admin.scope import recipient_of
 from bayesmilter.config.settings import Settings
 from bayesmilter.filter import Filter
 from bayesmilter.people.rules import add_rule
-from bayesmilter.store import stats_tokens
-from bayesmilter.store.journal import EntryFilter, find_entries
+from bayesmilter.reporting.groups import gather_groups, recipient_of
+from bayesmilter.store.journal.entries import EntryFilter, find_entries
+from bayesmilter.store.models import figures as stats_tokens
 from tests.admin.traffic import deliver
 from tests.support.command import json_lines, run
 from tests.support.daemon import train
@@ -38,7 +36,7 @@ def spam_filter(database, database_url):
 
 def test_each_user_has_their_own_mail_reports_and_mistakes(spam_filter):
     def rows(by, **scope):
-        return [astuple(x) for x in gather_groups(spam_filter.database, Settings(), by, **scope)]
+        return [astuple(x) for x in spam_filter.figures.groups(by, **scope)]
 
     # spam, ham, unsure, reports, false positives, misses
     users = [(ANN, 0, 2, 0, 1, 0, 1), (BEN, 0, 2, 0, 0, 0, 1), (CAT, 2, 0, 0, 0, 1, 0)]
@@ -81,9 +79,7 @@ def test_aliases_rules_and_outgoing_mail(database, database_url):
 
     assert [len(found(user, verdict="spam")) for user in (None, ANN, BEN)] == [2, 2, 0]
     [entry] = found(decided_by="rule")
-    assert [
-        (x["user"], x["verdict"], x["decided_by"]) for x in entry_json(entry)["deliveries"]
-    ] == [
+    assert [(x["user"], x["verdict"], x["decided_by"]) for x in entry.as_json()["deliveries"]] == [
         (ANN, "spam", "rule"),
         (BEN, "ham", "tokens"),
     ]

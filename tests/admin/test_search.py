@@ -6,11 +6,11 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from bayesmilter.admin.pasted import as_sent
-from bayesmilter.admin.timeline import timeline_of
 from bayesmilter.config.limits import Limits
 from bayesmilter.mail.message import parse
-from bayesmilter.store.journal import EntryFilter, find_entries
-from bayesmilter.store.tallies import hour_of
+from bayesmilter.reporting.timeline import timeline_of
+from bayesmilter.store.journal.entries import EntryFilter, find_entries
+from bayesmilter.store.journal.tallies import hour_of
 from bayesmilter.text import printable
 from bayesmilter.tokenizer.version1.tokenize import parse as parse_start
 from tests.admin.traffic import as_first_release_left_it

@@ -3,14 +3,13 @@ from collections import Counter
 
 import pytest
 
-from bayesmilter.admin.stats import gather_stats
-from bayesmilter.admin.warnings import find_warnings
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.config.settings import Settings
 from bayesmilter.filter import Filter
 from bayesmilter.people.rules import add_rule
-from bayesmilter.store.tallies import add_tallies, hour_of, set_mark
-from bayesmilter.teacher import Teacher
+from bayesmilter.reporting.warnings import find_warnings
+from bayesmilter.store.db.marks import set_mark
+from bayesmilter.store.journal.tallies import add_tallies, hour_of
 from tests.admin.traffic import deliver
 from tests.support.command import json_lines, run
 from tests.support.daemon import train
@@ -26,11 +25,11 @@ def test_figures_for_the_site_a_user_and_a_domain(database, database_url):
     spam, ham = ([message(label, n) for n in range(100, 104)] for label in ("spam", "ham"))
     record_scans(database, *spam, *ham[:3], to=("A@example.org", "b@example.org"))
     record_scans(database, ham[3], to=("c@example.com",))
-    teacher = Teacher(database, Settings())
-    teacher.correct(spam[0], Label.HAM, "a@example.org", "address")
-    teacher.correct(ham[3], Label.SPAM, "c@example.com", "address")
+    spam_filter = Filter(Settings(), database)
+    spam_filter.learn(spam[0], Label.HAM, reporter="a@example.org", route="address")
+    spam_filter.learn(ham[3], Label.SPAM, reporter="c@example.com", route="address")
 
-    site = gather_stats(database, Settings())
+    site = Filter(Settings(), database).stats()
     assert (site.scanned.spam, site.scanned.ham, site.unjudged) == (4, 4, {"untrained": 1})
     assert (site.corrections.false_positive_rate, site.corrections.miss_rate) == (1 / 5, 1 / 4)
     assert [(x.name, x.spam) for x in site.lessons.by_route] == [("train", 60), ("address", 1)]
@@ -40,10 +39,10 @@ def test_figures_for_the_site_a_user_and_a_domain(database, database_url):
     assert site.top_tokens.spam[0].token.rpartition(":")[2] in VOCABULARY["spam"]
     assert site.top_tokens.ham[0].probability < 0.5 < site.top_tokens.spam[0].probability
 
-    user = gather_stats(database, Settings(), time.time() - DAY, user="a@EXAMPLE.org")
+    user = Filter(Settings(), database).stats(time.time() - DAY, user="a@EXAMPLE.org")
     assert (user.scanned.spam, user.scanned.ham, user.scanned.unsure) == (4, 3, 0)
     assert (user.corrections.false_positives, user.corrections.misses) == (1, 0)
-    domain = gather_stats(database, Settings(), domain="example.org")
+    domain = Filter(Settings(), database).stats(domain="example.org")
     assert (domain.scanned.spam, domain.scanned.ham, domain.unjudged) == (4, 3, {"untrained": 1})
 
 
@@ -76,7 +75,7 @@ def test_each_warning(database, database_url):
     Filter(Settings(), database).maintain()
     missed = [message("ham", n) for n in range(100, 150)]
     for entry_id in record_scans(database, *missed):
-        Teacher(database, Settings()).correct_scanned(entry_id, Label.SPAM, "keen", "address")
+        Filter(Settings(), database).learn_scanned(entry_id, Label.SPAM, reporter="keen")
     assert codes(admin={"warnings": {"class_ratio": 1.5}}) == [
         "lopsided",
         "corrections-rising",
@@ -154,7 +153,7 @@ def test_a_spammers_text_stays_text_in_the_terminal(database, database_url):
     subject = "=?utf-8?q?=1B[2J=00=0A=E2=80=AE[bold]x[/oops]?="
     raw = message("spam", subject=subject)
     (entry_id,) = record_scans(database, raw, sender="\x1b]0;x\x07@\udcff")
-    Teacher(database, Settings()).correct(raw, Label.SPAM, "\x1b[31m[/red]", "address")
+    Filter(Settings(), database).learn(raw, Label.SPAM, reporter="\x1b[31m[/red]", route="address")
     for command in ("history", "lessons list", f"explain --id {entry_id}", "stats"):
         shown = run(*command.split(), "--database", database_url).stdout
         assert shown.replace("\n", "").isprintable()

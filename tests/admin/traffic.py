@@ -6,22 +6,21 @@ import sqlalchemy as sa
 
 from bayesmilter.bayes.verdict import Verdict
 from bayesmilter.config.settings import Settings
-from bayesmilter.feedback.report import Route
 from bayesmilter.filter import Filter
 from bayesmilter.mail.envelope import Envelope
-from bayesmilter.store import schema
-from bayesmilter.store.held_reports import HeldReport, hold
-from bayesmilter.store.journal_writer import JournalWriter
-from bayesmilter.store.scan import Scan, new_id
+from bayesmilter.records.journal import Scan, new_id
+from bayesmilter.records.lessons import HeldReport, Route
+from bayesmilter.store.db import schema
+from bayesmilter.store.journal.writer import JournalWriter
+from bayesmilter.store.ledger.held_reports import hold
 
 
 def deliver(database, raw, *recipients, login=""):
     """As a daemon would, with the store's rules. Returns its id."""
-    journal = JournalWriter(database, Settings().journal)
-    pipeline = Filter(Settings(), database, record=journal.record).pipeline
+    site = Filter(Settings(), database)
     envelope = Envelope("lmtp", "a@example.net", recipients, "QUEUE1", login=login)
-    decision = pipeline.check(envelope, raw)
-    journal.flush()
+    decision = site.check(envelope, raw)
+    site.flush_journal()
     return decision.id
 
 

@@ -7,8 +7,8 @@ import random
 import string
 from itertools import count
 
-from bayesmilter.classifier import read
 from bayesmilter.config.settings import Settings
+from bayesmilter.judging.reading import Reading
 from bayesmilter.tokenizer.version1.html import read_html
 
 _LETTERS = string.ascii_lowercase
@@ -27,7 +27,7 @@ def endless(mail):
 
 
 def _text_of(raw):
-    parts = read(raw, Settings()).message.entities
+    parts = Reading(raw, Settings()).message.entities
     texts = (
         read_html(part.text()).text if part.media_type == "text/html" else part.text()
         for part in parts

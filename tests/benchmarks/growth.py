@@ -11,16 +11,18 @@ import sqlalchemy as sa
 
 from bayesmilter.batches import batches
 from bayesmilter.bayes.verdict import Label
-from bayesmilter.classifier import Classifier
 from bayesmilter.config.settings import Settings
+from bayesmilter.filter import Filter
+from bayesmilter.learning import integrity
+from bayesmilter.learning.expiry import expire_lessons
+from bayesmilter.learning.weighing import weigh_model_in_use
 from bayesmilter.mail.envelope import Envelope
-from bayesmilter.store import integrity, schema
-from bayesmilter.store.database import Database
-from bayesmilter.store.journal_writer import JournalWriter
-from bayesmilter.store.models import QueriedModel
-from bayesmilter.store.scan import Scan, new_id
-from bayesmilter.store.stats_tokens import store_size
-from bayesmilter.teacher import Teacher
+from bayesmilter.records.imprint import Imprint
+from bayesmilter.records.journal import Scan, new_id
+from bayesmilter.store.db import schema
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.journal.writer import JournalWriter
+from bayesmilter.store.models.figures import store_size
 from bayesmilter.tokenizer.tokenize import VERSION
 from tests.benchmarks.bench import timed_command, wire_halves
 from tests.benchmarks.endless import endless
@@ -69,10 +71,11 @@ def bounded(bench):
     settings = Settings.model_validate({"expiry": {"max_lessons": 3000}})
     taught, unseen = wire_halves()
     with Database(bench.new_store()) as database:
-        teacher = Teacher(database, settings)
+        spam_filter = Filter(settings, database)
         for number, mail in enumerate(batches(islice(endless(taught + unseen), 36_000), 1000), 1):
-            teacher.train(mail, "admin")
-            teacher.expire(time.time())
+            spam_filter.train(mail, reporter="admin")
+            if expire_lessons(database, settings.expiry, time.time()):
+                weigh_model_in_use(database, settings)
             if number % 3 == 0:
                 size = _megabytes(database)
                 yield f"after {number},000 lessons: {_tokens(database):,} tokens, {size:.0f} MB"
@@ -108,14 +111,13 @@ def _write_mboxes(folder, mail):
 def _fill_journal(database, mail, entries):
     """A month of mail for 5,000 users in 50 domains."""
     settings = Settings()
-    classifier = Classifier(settings, QueriedModel(database, settings.tokenizer.features))
-    readings = [classifier.read(raw) for _, raw in mail]
-    judged = cycle([(x.message.subject, classifier.judge(x)) for x in readings])
+    explained = [Filter(settings, database).explain(raw) for _, raw in mail]
+    judged = cycle([(x.subject, x) for x in explained])
     journal, start = JournalWriter(database, settings.journal), time.time() - _JOURNAL_SECONDS
     for numbers in batches(range(entries), 4000):
         for number, (subject, verdict) in zip(numbers, judged, strict=False):
             when = start + _JOURNAL_SECONDS * number / entries
             to = (f"user{number % 5000}@{number % 50}.example.org",)
             envelope = Envelope("smtp", f"{number % 9973}@example.net", to, f"{number:X}")
-            journal.record(Scan(new_id(when), when, envelope, verdict, 0.001, "", "", subject))
+            journal.record(Scan(new_id(when), when, envelope, verdict, 0.001, Imprint("", subject)))
         journal.flush()

@@ -15,11 +15,11 @@ from alembic import command
 from bayesmilter.batches import batches
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.bayes.weights import Example, replay
-from bayesmilter.classifier import read
 from bayesmilter.config.settings import Settings
-from bayesmilter.store.imprint import pack
-from bayesmilter.store.scan import new_id
-from bayesmilter.store.upgrade import alembic_config
+from bayesmilter.judging.reading import Reading
+from bayesmilter.records.journal import new_id
+from bayesmilter.store.db.upgrade import alembic_config
+from bayesmilter.store.db.values import pack
 from bayesmilter.tokenizer.tokens import FAMILY_MASK
 
 _ROWS_AT_ONCE = 5000
@@ -30,7 +30,7 @@ def write_old_store(url, mail, laps, entries=0):
     """`mail` is taught `laps` times. Returns the number of lessons."""
     readings = {}
     for label, raw in mail:
-        reading = read(raw, Settings(), version=1)
+        reading = Reading(raw, Settings(), version=1)
         readings[Example(reading.message.identity(), label)] = reading.tokens.keys
     weights, table = replay(list(readings), lambda xs: ((x, readings[x]) for x in xs), Settings())
     engine = sa.create_engine(url.replace("postgresql:", "postgresql+psycopg:"))

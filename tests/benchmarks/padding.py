@@ -8,10 +8,9 @@ from collections import Counter
 from pathlib import Path
 
 from bayesmilter.bayes.verdict import Label
-from bayesmilter.classifier import Classifier
 from bayesmilter.config.settings import Settings
-from bayesmilter.store.database import Database
-from bayesmilter.store.models import BatchModel
+from bayesmilter.filter import Filter
+from bayesmilter.store.db.database import Database
 from tests.benchmarks.bench import wire_halves
 from tests.support.needs import program
 
@@ -26,14 +25,14 @@ def padding(bench):
         hammy, chance = _hammy_words(taught), random.Random(1)
         bogofilter = _Bogofilter(bench.folder / corpus, taught)
         with Database(bench.trained_store(taught)) as database:
-            ours = Classifier(Settings(), BatchModel(database, "full"))
+            ours = Filter(Settings(), database).for_many_messages()
             for name, words, count in (
                 ("nothing", [], 0),
                 ("500 dictionary words", dictionary, 500),
                 ("50 hammy words", hammy, 50),
             ):
                 padded = [_padded(raw, chance.sample(words, count)) for raw in spam]
-                caught = sum(ours.judge(ours.read(raw)).label == "spam" for raw in padded)
+                caught = sum(ours.classify(raw).label == "spam" for raw in padded)
                 yield (
                     f"{corpus} with {name}: caught {caught / len(spam):.1%},"
                     f" bogofilter {bogofilter.caught(padded) / len(spam):.1%}"

@@ -9,8 +9,7 @@ from itertools import cycle
 
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.config.settings import Settings
-from bayesmilter.store.database import Database
-from bayesmilter.teacher import Teacher
+from bayesmilter.filter import Filter
 from tests.benchmarks.bench import wire_halves
 from tests.benchmarks.load import load, send_timed
 from tests.support.awkward import AWKWARD, awkward
@@ -78,12 +77,12 @@ def hosts(bench):
     with ExitStack() as stack:
         for port in ports:
             stack.enter_context(bench.serving(url, spamd={"listen": port}))
-        teacher = Teacher(stack.enter_context(Database(url)), Settings())
+        spam_filter = stack.enter_context(Filter(Settings(database=url)))
         raw, delays, chance = message("ham"), [], random.Random(1)
         for _, label in zip(range(20), cycle((Label.SPAM, Label.HAM))):
             time.sleep(chance.random())
             before = [ask_spamd(port, b"REPORT", raw)[1] for port in ports]
-            teacher.correct(raw, label, "admin", "train")
+            spam_filter.learn(raw, label)
             committed = time.perf_counter()
             for port, report in zip(ports, before, strict=True):
                 while _clues(ask_spamd(port, b"REPORT", raw)[1]) == _clues(report):
@@ -92,7 +91,7 @@ def hosts(bench):
         yield f"the last daemon followed each of {len(delays)} lessons within {max(delays):.2f} s"
         started = time.perf_counter()
         for label, raw in unseen[:300]:
-            teacher.correct(raw, label, "admin", "train")
+            spam_filter.learn(raw, label)
         yield f"{300 / (time.perf_counter() - started):.0f} corrections/s from one learner"
 
 

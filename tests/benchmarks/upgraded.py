@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from bayesmilter.config.settings import Settings
-from bayesmilter.store.counts import current_state
-from bayesmilter.store.database import Database
-from bayesmilter.store.stats_tokens import store_size
-from bayesmilter.upkeep import Upkeep
+from bayesmilter.learning.upkeep import Upkeep
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.models.counts import current_state
+from bayesmilter.store.models.figures import store_size
 from tests.benchmarks.bench import cost_of, wire_halves
 from tests.benchmarks.load import load, send_timed
 from tests.benchmarks.old_store import write_old_store

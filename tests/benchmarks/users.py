@@ -13,13 +13,16 @@ from bayesmilter.batches import batches
 from bayesmilter.bayes.personal import PersonalModel
 from bayesmilter.config.settings import Settings
 from bayesmilter.filter import Filter
+from bayesmilter.judging.judge import Judge
+from bayesmilter.judging.pipeline import Pipeline
+from bayesmilter.judging.reading import Reading
 from bayesmilter.mail.envelope import Envelope
-from bayesmilter.store import schema
-from bayesmilter.store.change import changing
-from bayesmilter.store.database import Database
-from bayesmilter.store.journal_writer import JournalWriter
-from bayesmilter.store.models import BatchModel
-from bayesmilter.store.scan import new_id
+from bayesmilter.records.journal import new_id
+from bayesmilter.store.db import schema
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.journal.writer import JournalWriter
+from bayesmilter.store.ledger.change import changing
+from bayesmilter.store.models.copies import BatchModel
 from tests.benchmarks.bench import cost_of, wire_halves
 from tests.benchmarks.load import load
 
@@ -51,9 +54,9 @@ def recheck(bench):
     taught, unseen = wire_halves()
     url, settings, scans = bench.trained_store(taught), Settings(), []
     with Database(url) as database:
-        site = Filter(settings, database, BatchModel(database, "full"), scans.append)
+        site = Pipeline(Judge(settings, BatchModel(database, "full")), scans.append, time.time)
         for _, raw in unseen[:1000]:
-            site.pipeline.check(Envelope("smtp", "a@example.net", (USERS[0],)), raw)
+            site.check(Envelope("smtp", "a@example.net", (USERS[0],)), raw)
         journal, start = JournalWriter(database, settings.journal), time.time() - 23 * 3600
         chance, scans = random.Random(1), cycle(scans)
         for numbers in batches(range(_MESSAGES_A_DAY), 4000):
@@ -71,13 +74,15 @@ def _add_models(url, mail):
     """Straight into their table, which is all that scoring reads. The ledger lacks the lessons."""
     chance = random.Random(1)
     with Filter(Settings(database=url)) as site, changing(site.database) as change:
-        classifier, version = site.pipeline.classifier, change.token_version
-        read = [(label, classifier.imprint(classifier.read(raw))) for label, raw in mail[:1000]]
+        version = change.token_version
+        read = [
+            (label, Reading(raw, site.settings).imprint([version])) for label, raw in mail[:1000]
+        ]
         models = []
         for _ in range(_DISTINCT_MODELS):
             chosen = chance.sample(read, _LESSONS)
             lessons = [(label, imprint.keys[version]) for label, imprint in chosen]
-            senders = [(label, imprint.sender) for label, imprint in chosen]
+            senders = [(label, imprint.sender.name) for label, imprint in chosen]
             models.append(PersonalModel.of(lessons, senders).pack())
         shared = {"token_version": version, "version": change.before.version}
         rows = ({"user": x, "packed": y, **shared} for x, y in zip(USERS, cycle(models)))

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from bayesmilter import __version__
-from bayesmilter.classifier import GTUBE
+from bayesmilter.judging.reading import GTUBE
 from tests.support.command import COMMAND, environment, json_lines, refusal, run
 from tests.support.mail import message, write_folder
 

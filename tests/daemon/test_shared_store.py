@@ -1,11 +1,10 @@
 import subprocess
 
-from bayesmilter.classifier import Classifier
 from bayesmilter.config.settings import Settings
-from bayesmilter.store import integrity
-from bayesmilter.store.database import Database
-from bayesmilter.store.models import QueriedModel
-from bayesmilter.store.stats_mail import tally_sums
+from bayesmilter.filter import Filter
+from bayesmilter.learning import integrity
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.journal.figures import tally_sums
 from tests.support.command import COMMAND, environment, run
 from tests.support.daemon import train
 from tests.support.mail import message, verdict_of, write_folder
@@ -42,8 +41,8 @@ def test_three_daemons_follow_two_learners_on_one_postgres(serve, postgres_url, 
     with Database(postgres_url) as database:
         assert learned(database) == (800, 800)
         assert integrity.verify(database).agrees
-        classifier = Classifier(Settings(), QueriedModel(database, "full"))
-        stored = [[str(x.spam), str(x.ham)] for x in classifier.judge(classifier.read(SPAM)).clues]
+        clues = Filter(Settings(), database).explain(SPAM).clues
+        stored = [[str(x.spam), str(x.ham)] for x in clues]
         for port in ports:
             eventually(lambda port=port: [line.split()[1:3] for line in report(port)] == stored)
         eventually(lambda: tally_sums(database)["verdict"].total() == scanned)

@@ -9,8 +9,8 @@ import sys
 
 import pytest
 
-from bayesmilter.store import integrity
-from bayesmilter.store.database import Database
+from bayesmilter.learning import integrity
+from bayesmilter.store.db.database import Database
 from tests.support.command import run
 from tests.support.daemon import FEEDBACK, megabytes, train
 from tests.support.mail import forward, message, verdict_of

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from bayesmilter.setup.sieve import moves_script
-from bayesmilter.store.database import Database
+from bayesmilter.store.db.database import Database
 from tests.support.corpora import CHECKOUT
 from tests.support.dovecot import Dovecot, Dovecot24
 from tests.support.mail import message

@@ -3,8 +3,8 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from bayesmilter.store.database import Database
-from bayesmilter.store.journal import find_entry
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.journal.entries import find_entry
 from tests.support import corpora
 from tests.support.command import json_lines, run
 from tests.support.mail import verdict_of

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 import pytest
 import yaml
 
-from bayesmilter.store.database import Database
-from bayesmilter.store.journal import EntryFilter, find_entries
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.journal.entries import EntryFilter, find_entries
 from tests.support import corpora
 from tests.support.dovecot import PASSWORD, Dovecot
 from tests.support.mail import forward, message, verdict_of

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 import yaml
 
-from bayesmilter.store.database import Database
+from bayesmilter.store.db.database import Database
 from tests.support.corpora import CHECKOUT
 from tests.support.mail import message, verdict_of
 from tests.support.needs import eventually, program

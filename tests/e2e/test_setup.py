@@ -7,7 +7,7 @@ import venv
 
 import pytest
 
-from bayesmilter.classifier import GTUBE
+from bayesmilter.judging.reading import GTUBE
 from tests.support.command import environment, json_lines, refusal
 from tests.support.dovecot import PASSWORD, Dovecot, Dovecot24
 from tests.support.mail import forward, message, verdict_of

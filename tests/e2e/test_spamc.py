@@ -6,8 +6,8 @@ import zlib
 
 import pytest
 
-from bayesmilter.classifier import GTUBE
-from bayesmilter.store.database import Database
+from bayesmilter.judging.reading import GTUBE
+from bayesmilter.store.db.database import Database
 from tests.support import needs
 from tests.support.daemon import Daemon, trained_database
 from tests.support.mail import message, without_our_headers

@@ -2,8 +2,9 @@ import pytest
 
 from bayesmilter.config.settings import Settings, merged
 from bayesmilter.feedback.desk import FeedbackDesk
+from bayesmilter.filter import Filter
 from bayesmilter.mail.envelope import Envelope
-from bayesmilter.store.database import Database
+from bayesmilter.store.db.database import Database
 from tests.support.daemon import FEEDBACK, train
 
 
@@ -21,7 +22,7 @@ def report(database, hop):
         base = {"feedback": FEEDBACK, "relay": {"address": hop.address}, "daemon": {"workers": 1}}
         settings = Settings.model_validate(merged(base, config or {}))
         envelope = {"sender": "user@example.org", "client_address": "192.0.2.7"} | envelope
-        FeedbackDesk(database, lambda: settings).receive(
+        FeedbackDesk(Filter(settings, database)).receive(
             Envelope(route, recipients=to, **envelope), raw
         )
 

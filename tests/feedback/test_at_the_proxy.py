@@ -1,7 +1,7 @@
 import sqlite3
 from contextlib import closing
 
-from bayesmilter.store.database import Database
+from bayesmilter.store.db.database import Database
 from tests.support.daemon import FEEDBACK
 from tests.support.mail import forward, message
 from tests.support.smtp_client import SmtpClient

@@ -2,10 +2,10 @@ import pytest
 
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.config.settings import Settings
-from bayesmilter.store import integrity
-from bayesmilter.store.database import Database
-from bayesmilter.store.transfer import export_lines
-from bayesmilter.teacher import Teacher
+from bayesmilter.filter import Filter
+from bayesmilter.learning import integrity
+from bayesmilter.store.backup.transfer import export_lines
+from bayesmilter.store.db.database import Database
 from tests.support.command import json_lines, run
 from tests.support.daemon import train
 from tests.support.mail import forward, message
@@ -64,7 +64,7 @@ def test_erase_leaves_no_trace_of_a_user(report, database, bayesmilter):
     report(forward(message("spam", 200), sender=gone), sender=gone)
     report(forward(sender=gone), sender=gone)
     theirs = [(Label.HAM, message("ham", n, headers=f"Cc: {gone}\n")) for n in range(300, 320)]
-    Teacher(database, Settings()).train(theirs, "admin")
+    Filter(Settings(), database).train(theirs, reporter="admin")
     record_scans(database, message("ham", 202), to=(kept,))
     counts = json_lines(bayesmilter("erase", "--json", "Gone@Example.org"))
     assert counts == [{"lessons": 21, "journal_entries": 2, "held_reports": 1}]
@@ -74,3 +74,11 @@ def test_erase_leaves_no_trace_of_a_user(report, database, bayesmilter):
     assert kept.encode() in everything
     assert gone.encode() not in everything.replace(kept.encode(), b"")
     assert integrity.verify(database).agrees
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("flag", ["--user", "--reporter", "--route"])
+def test_an_empty_name_is_a_usage_error(database, bayesmilter, flag):
+    before = all_counts(database)
+    assert bayesmilter("lessons", "undo", flag, "", check=False).returncode == 2
+    assert all_counts(database) == before

@@ -3,11 +3,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bayesmilter.admin.stats import gather_stats
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import StoreError
 from bayesmilter.feedback.polling import poll
-from bayesmilter.store.database import Database
+from bayesmilter.filter import Filter
+from bayesmilter.reporting.stats import gather_stats
+from bayesmilter.store.db.database import Database
 from tests.support.command import refusal, run
 from tests.support.dovecot import PASSWORD, Dovecot
 from tests.support.mail import forward, message
@@ -65,7 +66,7 @@ def test_reports_over_imap_are_checked_learned_and_moved_aside(dovecot, imap, da
         "imap": f"127.0.0.1:{dovecot.imap_port}",
         "starttls": True,
     }
-    done = poll(database, polling(mailbox, trusted_networks=["192.0.2.0/24"]))
+    done = poll(Filter(polling(mailbox, trusted_networks=["192.0.2.0/24"]), database))
     assert (done.learned, done.held, done.failures) == (1, 2, [])
     assert corrections(database) == [("user@example.org", "spam", "good")]
     assert held_reasons(database) == ["untrusted", "unusable"]
@@ -76,14 +77,14 @@ def test_reports_over_imap_are_checked_learned_and_moved_aside(dovecot, imap, da
 def test_nothing_is_moved_without_a_commit(dovecot, imap):
     drop(dovecot, imap["user"], message("spam", 100))
     with Database("sqlite:////dev/null/store.db") as away, pytest.raises(StoreError):
-        poll(away, polling(imap))
+        poll(Filter(polling(imap), away))
     assert len(dovecot.messages(imap["user"])) == 1
 
 
 def test_two_may_poll_one_mailbox_and_folder_moves_have_no_cap(dovecot, imap, database):
     drop(dovecot, imap["user"], *(message("spam", n) for n in range(100, 130)))
     with ThreadPoolExecutor(2) as pool:
-        rounds = list(pool.map(poll, [database] * 2, [polling(imap, daily_cap=1)] * 2))
+        rounds = list(pool.map(poll, [Filter(polling(imap, daily_cap=1), database)] * 2))
     assert [x.failures for x in rounds] == [[], []]
     assert (learned(database), len(corrections(database))) == ((90, 60), 30)
     assert dovecot.messages(imap["user"]) == []
@@ -105,7 +106,7 @@ def test_the_daemon_survives_a_restart_and_a_new_uidvalidity(dovecot, imap, data
 
 
 def test_an_unverified_certificate_is_refused(imap, database):
-    (failure,) = poll(database, polling(imap | {"tls_ca": None})).failures
+    (failure,) = poll(Filter(polling(imap | {"tls_ca": None}), database)).failures
     assert "CERTIFICATE_VERIFY_FAILED" in failure
 
 
@@ -159,13 +160,13 @@ def under_inbox(courier_like, imap):
 def test_folders_under_inbox(courier_like, under_inbox, database, named, real):
     user = under_inbox["user"]
     drop(courier_like, user, message("spam", 100), folder=real)
-    assert poll(database, polling(under_inbox | {"folder": named})).failures == []
+    assert poll(Filter(polling(under_inbox | {"folder": named}), database)).failures == []
     assert courier_like.messages(user, "INBOX.Learned-spam") == [message("spam", 100)]
 
 
 def test_two_names_for_the_polled_folder_are_refused(under_inbox, database):
     mailbox = under_inbox | {"folder": "INBOX.Junk", "learned_folder": "Junk"}
-    assert "INBOX.Junk itself" in poll(database, polling(mailbox)).failures[0]
+    assert "INBOX.Junk itself" in poll(Filter(polling(mailbox), database)).failures[0]
 
 
 @pytest.mark.parametrize(
@@ -180,7 +181,9 @@ def test_two_names_for_the_polled_folder_are_refused(under_inbox, database):
 )
 def test_oauth_by_a_command(courier_like, under_inbox, database, command, failure):
     drop(courier_like, under_inbox["user"], message("spam", 100))
-    done = poll(database, polling(under_inbox | {"password_file": None, "token_command": command}))
+    done = poll(
+        Filter(polling(under_inbox | {"password_file": None, "token_command": command}), database)
+    )
     if failure:
         assert failure in done.failures[0] and "secret" not in done.failures[0]
     else:
@@ -193,14 +196,14 @@ def test_a_message_that_the_server_cannot_read_does_not_stop_the_rest(dovecot, i
     for file in (dovecot.folder / "home" / imap["user"]).glob("Maildir/[cn]*/*"):
         if b"<spam.102@" not in file.read_bytes():
             file.chmod(0)
-    done = poll(database, polling(imap))
+    done = poll(Filter(polling(imap), database))
     assert "cannot read UID 1" in done.failures[0] and "1 more" in done.failures[0]
     assert dovecot.messages(imap["user"], "Learned-spam") == [message("spam", 102)]
 
 
 def test_a_message_that_cannot_be_moved_does_not_stop_the_rest(dovecot, imap, database):
     drop(dovecot, imap["user"], b"no header at all", message("spam", 100))
-    done = poll(database, polling(imap | {"held_folder": "~/../not allowed"}))
+    done = poll(Filter(polling(imap | {"held_folder": "~/../not allowed"}), database))
     assert "cannot move UID 1" in done.failures[0]
     assert dovecot.messages(imap["user"], "Learned-spam") == [message("spam", 100)]
 
@@ -212,6 +215,6 @@ def test_a_maildir_with_compressed_damaged_and_encrypted_files(database, tmp_pat
             (tmp_path / "box" / part).mkdir(parents=True, exist_ok=True)
         (tmp_path / "box/new" / name).write_bytes(data)
     mailbox = {"label": "spam", "holds": "messages", "maildir": tmp_path / "box"}
-    assert "cannot read 1" in poll(database, polling(mailbox)).failures[0]
+    assert "cannot read 1" in poll(Filter(polling(mailbox), database)).failures[0]
     assert [subject for _, _, subject in corrections(database)] == ["packed"]
     assert sorted(file.name for file in (tmp_path / "box/new").iterdir()) == ["1", "2"]

@@ -3,13 +3,16 @@ from email import message_from_bytes, policy
 
 import pytest
 
-from bayesmilter.classifier import read
 from bayesmilter.config.settings import Settings
-from bayesmilter.store.lessons import LessonFilter, find_lessons
-from bayesmilter.store.models import QueriedModel
+from bayesmilter.errors import InputError
+from bayesmilter.feedback.desk import FeedbackDesk
+from bayesmilter.filter import Filter
+from bayesmilter.judging.reading import Reading
+from bayesmilter.store.ledger.lessons import LessonFilter, find_lessons
+from bayesmilter.store.models.copies import QueriedModel
 from bayesmilter.tokenizer.typed import typed_token
 from tests.support.command import json_lines, run
-from tests.support.mail import forward, message
+from tests.support.mail import forward, message, mixed_message
 from tests.support.store import corrections, held_reasons, learned
 
 ORIGINAL = message("spam", 100, subject="original")
@@ -57,7 +60,7 @@ def test_the_original_is_learned_and_never_the_wrapper(report, database, raw):
     assert corrections(database) == LESSON
     assert (
         find_lessons(database, LessonFilter(), 1)[0].identity
-        == read(ORIGINAL, Settings()).message.identity()
+        == Reading(ORIGINAL, Settings()).message.identity()
     )
     assert not QueriedModel(database, "full").look_up(typed_token("wrapperword")[1])[0].any()
 
@@ -74,8 +77,8 @@ def test_every_attachment_is_learned_and_the_latest_label_wins(report, database)
 @pytest.mark.parametrize(
     ("received", "how", "reporter"),
     [
-        (b"", STRANGER | {"login": "Login", "route": "milter"}, "login"),
-        (LOGGED_IN, BY_HEADER, "login"),
+        (b"", STRANGER | {"login": "Login", "route": "milter"}, "login@example.org"),
+        (LOGGED_IN, BY_HEADER, "login@example.org"),
         (b"", STRANGER, None),
         (b"", {"client_address": ""}, None),
         (b"", {"sender": ""}, None),
@@ -136,3 +139,31 @@ def test_a_receipt_tells_the_scores_and_cannot_loop(report, hop):
     assert all(x in receipt.get_content() for x in ("Learned as spam", "before: ham", "now:"))
     report(delivery.data, config=always)
     assert len(hop.deliveries) == 1
+
+
+def held_from_frank(report, database):
+    """Returns a filter, and the id of a report by that login which went to two addresses."""
+    both = "spam@example.org", "ham@example.org"
+    report(forward(mixed_message(1)), to=both, route="milter", login="frank")
+    site = Filter(Settings(feedback={"login_domain": "example.org"}), database)
+    return site, site.held.find(reporter="frank")[0].id
+
+
+def test_an_accepted_report_is_its_users_with_the_admins_weight(report, database):
+    site, held = held_from_frank(report, database)
+    site.learn(message("spam", 200), "spam", "frank")
+    FeedbackDesk(site).accept(held, "spam")
+    assert [(x.name, x.spam) for x in site.reporters()] == [("frank@example.org", 2)]
+    assert len(site.lessons(user="frank")) == len(site.lessons(reporter="frank")) == 2
+    site.learn(mixed_message(1), "ham", "dirk")
+    assert site.classify(mixed_message(1)).label == "spam"
+    assert site.set_standing("frank", "muted") == 2
+    assert site.classify(mixed_message(1)).label == "ham"
+
+
+def test_a_muted_users_report_is_not_said_to_be_learned(report, database):
+    site, held = held_from_frank(report, database)
+    site.set_standing("frank", "muted")
+    with pytest.raises(InputError, match="is muted"):
+        FeedbackDesk(site).accept(held, "spam")
+    assert (corrections(database), held_reasons(database)) == ([], ["unusable"])

@@ -5,7 +5,7 @@ import pytest
 import bayesmilter
 from bayesmilter.config.settings import Settings
 from bayesmilter.filter import Filter
-from bayesmilter.store import integrity
+from bayesmilter.learning import integrity
 from tests.support.store import labelled_mail
 
 

@@ -4,14 +4,19 @@ import itertools
 import random
 
 import pytest
+import sqlalchemy as sa
 
 import bayesmilter
 from bayesmilter.bayes.fingerprints import fingerprints
-from bayesmilter.classifier import read
+from bayesmilter.bayes.verdict import Label
 from bayesmilter.config.settings import Settings
+from bayesmilter.feedback.desk import FeedbackDesk
 from bayesmilter.filter import Filter
-from bayesmilter.store import integrity
-from bayesmilter.store.transfer import export_lines, import_lines
+from bayesmilter.judging.reading import Reading
+from bayesmilter.learning import integrity
+from bayesmilter.learning.integrity import import_lines
+from bayesmilter.mail.mime import walk
+from bayesmilter.store.backup.transfer import export_lines
 from tests.support.mail import message, mixed_message, near_copy
 from tests.support.store import all_counts, labelled_mail
 
@@ -24,7 +29,7 @@ def labels(site, raw, *users):
 
 
 def test_fingerprints_are_the_keys_that_stores_hold():
-    keys = read(message("spam"), Settings(), 1).tokens.keys
+    keys = Reading(message("spam"), Settings(), 1).tokens.keys
     assert fingerprints(keys)[:2].tolist() == [1205896720653419535, -3853124286300854753]
 
 
@@ -162,7 +167,8 @@ def test_any_history_of_opinions_verifies_and_survives_export(
         step = chance.random()
         if step < 0.7:
             label = chance.choice(["spam", "spam", "ham", None])
-            site.learn(chance.choice(mail), label, chance.choice([*users, None]))
+            raw, user = chance.choice(mail), chance.choice([*users, None])
+            site.learn(raw, label, user) if label else site.forget(raw, user)
         elif step < 0.8:
             site.set_standing(chance.choice(users), chance.choice(["muted", "trusted", "ordinary"]))
         elif step < 0.85:
@@ -174,3 +180,38 @@ def test_any_history_of_opinions_verifies_and_survives_export(
         assert integrity.verify(copy.database).agrees
         for raw, user in itertools.product(mail, [*users, None]):
             assert copy.explain(raw, user) == site.explain(raw, user)
+
+
+@pytest.mark.parametrize("standing", ["ordinary", "muted", "trusted"])
+def test_a_user_cannot_forget_what_the_admin_trained(site, standing):
+    site.set_standing(DIRK, standing)
+    before, trained = all_counts(site.database), message("spam", 1)
+    assert site.forget(trained, DIRK).outcome == "never learned"
+    assert site.forget_all([trained], DIRK) == {"never learned": 1}
+    assert not FeedbackDesk(site).tell(trained, None, DIRK)
+    site.learn(trained, "ham", DIRK)
+    assert site.forget(trained, DIRK).outcome == "forgotten"
+    assert all_counts(site.database) == before
+
+
+def test_muting_the_admins_login_mutes_its_reports_and_not_its_training(site):
+    before = all_counts(site.database)
+    site.learn(MISSED, "spam", reporter="admin")
+    assert site.set_standing("admin", "muted") == 1
+    assert all_counts(site.database) == before
+
+
+def test_a_muted_reporter_is_told_that_only_they_were_taught(site):
+    site.set_standing(DIRK, "muted")
+    assert site.learn(MISSED, "spam", DIRK).kept_personal == "muted"
+
+
+def test_a_report_is_one_transaction_and_one_reading(site, monkeypatch):
+    worker, begun, parsed = site.from_memory(), [], []
+    worker.refresh()
+    sa.event.listen(site.database._engine, "begin", begun.append)
+    monkeypatch.setattr(
+        "bayesmilter.mail.message.walk", lambda *x, **y: parsed.append(1) or walk(*x, **y)
+    )
+    assert FeedbackDesk(worker).tell(MISSED, Label.SPAM, DIRK)
+    assert (len(begun), len(parsed)) == (1, 1)

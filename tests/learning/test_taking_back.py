@@ -1,7 +1,7 @@
 import pytest
 
 import bayesmilter
-from bayesmilter.store import counting
+from bayesmilter.store.ledger import writing
 from tests.support.mail import message, mixed_message
 from tests.support.store import labelled_mail
 
@@ -49,7 +49,7 @@ def test_an_interrupted_first_training_gives_no_verdict_until_upkeep_finishes_it
     sqlite_url, monkeypatch
 ):
     def stop_halfway(database, version, wanted):
-        counting.reweigh(database, version, dict(list(wanted.items())[:1]))
+        writing.reweigh(database, version, dict(list(wanted.items())[:1]))
         raise KeyboardInterrupt
 
     with bayesmilter.open(sqlite_url) as site:

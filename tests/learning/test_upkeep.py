@@ -11,10 +11,10 @@ from bayesmilter.config.settings import Settings
 from bayesmilter.learning import ordinary_mail
 from bayesmilter.learning.estimate import read_estimate
 from bayesmilter.learning.ordinary_mail import self_learning
-from bayesmilter.store import schema
-from bayesmilter.store.database import Database
-from bayesmilter.store.turns import upkeep_turn
-from bayesmilter.upkeep import Upkeep
+from bayesmilter.learning.upkeep import Upkeep
+from bayesmilter.store.db import schema
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.db.turns import upkeep_turn
 from tests.support.command import json_lines, run
 from tests.support.mail import message, mixed_message, near_copy
 from tests.support.needs import eventually

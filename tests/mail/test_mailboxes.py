@@ -136,6 +136,7 @@ def test_a_damaged_archive_is_named(tmp_path, pack):
         (b"CRYPTED\x03\x07\x02", "--site doveadm"),
         (gzip.compress(tarfile.TarInfo("Maildir").tobuf()), "tar archive"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",  # An archive holds the time.
 )
 def test_other_formats_are_refused_by_name(tmp_path, data, cause):
     (item,) = found(write(tmp_path, {"u.1": data}))

@@ -2,9 +2,9 @@
 
 import json
 
-from bayesmilter.classifier import read
 from bayesmilter.config.limits import Limits
 from bayesmilter.config.settings import Settings
+from bayesmilter.judging.reading import Reading
 from bayesmilter.mail.message import parse
 from tests.support import corpora
 
@@ -51,5 +51,5 @@ def test_every_public_file_gives_tokens():
     files = [path for path in corpora.folder("mime").rglob("*") if path.suffix in (".eml", ".txt")]
     assert len(files) > 150
     assert [
-        path for path in files if not len(read(path.read_bytes(), Settings()).tokens.keys)
+        path for path in files if not len(Reading(path.read_bytes(), Settings()).tokens.keys)
     ] == []

@@ -43,16 +43,23 @@ def test_every_name_of_a_user_is_one_user(table):
         *("a.smith+news@example.org", "postmaster@example.org", "a.smith@old.example"),
     ):
         assert names.user_of(name) == ALICE, name
-    for name in ("dirk", "anyone@catch.example", "alice+boss@example.org"):
+    for name in ("dirk", "Dirk <dirk@example.org>", "alice+boss@example.org"):
         assert names.user_of(name) == DIRK, name
-    for name in ("bob@catch.example", "root@other.example", "+1555@example.org", ""):
+    assert names.readers_of("anyone@catch.example") == (DIRK,)
+    for name in (
+        "bob@catch.example",
+        "anyone@catch.example",
+        "root@other.example",
+        "+1555@example.org",
+        "",
+    ):
         assert names.user_of(name) == name
     assert names.user_of("one") == names.user_of("two")
 
 
 def test_an_alias_for_several_reaches_each(table):
     names = directory(alias_files=[table])
-    assert names.users_of("Sales+x@example.org") == (ALICE, DIRK)
+    assert names.readers_of("Sales+x@example.org") == (ALICE, DIRK)
     assert names.user_of("Sales+x@example.org") == "sales@example.org"
 
 

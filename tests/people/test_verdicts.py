@@ -7,19 +7,14 @@ import pytest
 from bayesmilter.config.settings import Settings, merged
 from bayesmilter.errors import InputError
 from bayesmilter.filter import Filter
+from bayesmilter.learning.integrity import import_lines
+from bayesmilter.learning.upkeep import Upkeep
 from bayesmilter.mail.envelope import Envelope
-from bayesmilter.people.known_senders import known_senders
 from bayesmilter.people.outgoing import suspect_accounts
-from bayesmilter.people.rules import add_rule
-from bayesmilter.store import erasure
-from bayesmilter.store.acquaintances import CachedAcquaintances
-from bayesmilter.store.database import Database
-from bayesmilter.store.journal import EntryFilter, find_entries, require_entry
-from bayesmilter.store.journal_writer import JournalWriter
-from bayesmilter.store.models import CachedModel
-from bayesmilter.store.rules import find_rules, remove_rule
-from bayesmilter.store.transfer import export_lines, import_lines
-from bayesmilter.upkeep import Upkeep
+from bayesmilter.store.backup.transfer import export_lines
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.journal.entries import EntryFilter, find_entries, require_entry
+from bayesmilter.store.people.rules import find_rules, remove_rule
 from tests.support.command import json_lines, refusal, run
 from tests.support.daemon import train
 from tests.support.mail import message, sent_by, verdict_of
@@ -45,26 +40,20 @@ class Site:
     def __init__(self, url):
         self.database = Database(url)
         settings = Settings(database=url, **CONFIG)
-        self.journal = JournalWriter(self.database, settings.journal)
-        self.model, self.known = (
-            CachedModel(self.database, "full"),
-            CachedAcquaintances(self.database),
-        )
-        self.worker = Filter(settings, self.database, self.model, self.journal.record, self.known)
+        self.worker = Filter(settings, self.database).from_memory()
         self.filter = Filter(settings, self.database)
 
     def configure(self, **sections):
         self.worker.settings = self.filter.settings = Settings(**merged(CONFIG, sections))
 
     def rule(self, action, sender, **owner):
-        return add_rule(self.database, self.filter.settings, action, sender, **owner)
+        return self.filter.rules.add(action, sender, **owner)
 
     def deliver(self, raw, *to, sender="someone@example.net"):
-        self.journal.flush()
-        self.known.refresh(self.filter.settings.users.correspondent_days)
-        self.model.refresh()
-        decision = self.worker.pipeline.check(Envelope("smtp", sender, to), raw)
-        self.journal.flush()
+        self.worker.flush_journal()
+        self.worker.refresh()
+        decision = self.worker.check(Envelope("smtp", sender, to), raw)
+        self.worker.flush_journal()
         assert (decision.points >= 5) == (decision.verdict.label == "spam")
         return decision
 
@@ -117,7 +106,7 @@ def test_one_rescue_and_two_junkings_make_a_sender_known_to_that_user_alone(site
         site.filter.learn(sent_by(CLIENT, "ham", number), "spam", DIRK)
         assert site.verdict(issue, DIRK) == expected
     assert site.verdict(issue, ALICE) == "ham by tokens"
-    (known,) = known_senders(site.database, site.filter.settings, "dirk")
+    (known,) = site.filter.users.known_senders(DIRK)
     assert (known.address, known.effect) == (CLIENT, "block")
     site.filter.undo(rescue.lesson_id)
     assert site.verdict(spam_from(SHOP), ALICE) == "spam by tokens"
@@ -196,7 +185,7 @@ def test_rules_hold_while_the_store_is_away(site, tmp_path):
     site.deliver(spam_from(SHOP), ALICE)
     site.database.close()
     (tmp_path / "store.db").unlink()
-    decision = site.worker.pipeline.check(Envelope("smtp", "", (ALICE,)), spam_from(SHOP))
+    decision = site.worker.check(Envelope("smtp", "", (ALICE,)), spam_from(SHOP))
     assert (decision.verdict.label, decision.verdict.decided_by) == ("ham", "rule")
 
 
@@ -209,7 +198,7 @@ def test_export_and_erase_cover_rules_and_correspondents(database_url, tmp_path)
         assert second.rule("block", "@junk.example").id == 2
         found = [second.verdict(spam_from(sender), ALICE) for sender in (SHOP, CLIENT)]
         assert found == ["ham by rule", "ham by correspondent"]
-        erasure.erase(second.database, erasure.find_traces(second.database, {ALICE}))
+        second.filter.users.erase([ALICE])
         assert find_entries(second.database, EntryFilter(), 9) == []
         assert b"alice" not in b"".join(export_lines(second.database))
         assert second.verdict(spam_from(CLIENT), ALICE) == "spam by tokens"
@@ -232,7 +221,7 @@ def test_the_rules_command(sqlite_url):
     assert "no Authentication-Results are trusted" in rules("add", "allow", SHOP).stderr
     assert [x["sender"] for x in json_lines(rules("list", "--json"))] == [SHOP]
     assert "Removed rule 1" in rules("remove", "1").stdout
-    assert "no rule 1" in refusal(rules("remove", "1", check=False))
+    assert "no such rule: 1" in refusal(rules("remove", "1", check=False))
 
 
 def test_with_lmtp_each_recipient_gets_their_own_verdict(site, serve):
@@ -251,3 +240,23 @@ def test_with_lmtp_each_recipient_gets_their_own_verdict(site, serve):
         assert client.send(sent_by(SHOP, "ham"), *to) == [250, 452, 250]
         hop.faults["DATA"] = b"421 Closing"
         assert client.send(sent_by(SHOP, "ham"), *to) == [451, 451, 451]
+
+
+def test_a_rules_id_is_never_used_again(site, tmp_path):
+    first = site.filter.rules.remove(site.rule("block", "@old.example").id)
+    with Database(f"sqlite:///{tmp_path}/copy.db") as copy:
+        import_lines(copy, export_lines(site.database))
+        for rules in (site.filter.rules, Filter(Settings(), copy).rules):
+            second = rules.add("block", "@new.example")
+            with pytest.raises(InputError, match="no such rule"):
+                rules.remove(first.id)
+            assert rules.find() == [second]
+
+
+@pytest.mark.parametrize("alias", [ALICE, "desk@example.org"])
+def test_a_copy_that_is_forwarded_outside_leaves_the_local_user_their_verdict(site, alias):
+    site.filter.learn(message("ham", 500), "spam", ALICE)
+    site.configure(users={"aliases": {alias: [ALICE, "alice@webmail.example"]}})
+    assert site.verdict(message("ham", 500), alias) == "spam by tokens"
+    site.configure(users={"aliases": {alias: [ALICE, ERIN]}, "domains": ["other.example"]})
+    assert site.deliver(message("ham", 500), alias).verdict.label == "ham"

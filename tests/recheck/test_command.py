@@ -6,8 +6,8 @@ import subprocess
 import pytest
 import yaml
 
-from bayesmilter.store.database import Database
-from bayesmilter.store.journal import EntryFilter, find_entries
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.journal.entries import EntryFilter, find_entries
 from tests.support.campaign import ANN, BOB, CAT, phish
 from tests.support.command import json_lines, refusal, run
 from tests.support.corpora import CHECKOUT

@@ -4,17 +4,18 @@ import pytest
 
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import InputError
+from bayesmilter.filter import Filter
 from bayesmilter.recheck.listing import find_differences
-from bayesmilter.store import delivered
-from bayesmilter.store.database import Database
-from bayesmilter.store.expiry import expire_journal
-from bayesmilter.store.rules import remove_rule
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.journal import entries
+from bayesmilter.store.journal.trimming import trim_journal
+from bayesmilter.store.people.rules import remove_rule
 from tests.support.campaign import ANN, BOB, CAT, DAN, Site, phish
 from tests.support.mail import message
 
 
 def test_one_report_finds_the_other_copies_and_nothing_else(database_url, monkeypatch):
-    monkeypatch.setattr(delivered, "_BATCH", 2)
+    monkeypatch.setattr(entries, "_PAGE", 2)
     with Site(database_url) as site:
         site.scan(phish(1), ANN)
         site.scan(phish(2), BOB, "Cat+shop@example.org")
@@ -29,7 +30,7 @@ def test_one_report_finds_the_other_copies_and_nothing_else(database_url, monkey
             ("cat+shop@example.org", CAT, "<phish.2@portal.example>", "spam"),
         ]
         assert listing.differences[0].now.log_odds == site.filter.classify(phish(2), BOB).log_odds
-        assert find_differences(site.database, site.settings, time.time() + 1).checked == 0
+        assert find_differences(site.filter, time.time() + 1).checked == 0
 
 
 def test_good_mail_in_junk_is_listed_once_the_wrong_report_is_undone(site):
@@ -140,7 +141,7 @@ def test_it_says_what_it_could_not_check(site):
     site.configure(journal={"max_token_entries": 1})
     for number in (1, 2, 3):
         site.scan(phish(number), ANN)
-    expire_journal(site.database, site.settings.journal, time.time())
+    trim_journal(site.database, site.settings.journal, time.time())
     listing = site.listing()
     assert (listing.checked, listing.unchecked) == (1, 2)
     assert "2 message(s) could not be checked" in listing.warning
@@ -155,4 +156,12 @@ def test_the_defaults_keep_a_day_of_a_hundred_thousand_messages():
 
 def test_an_untrained_filter_does_not_call_all_junk_good(sqlite_url):
     with Database(sqlite_url) as database, pytest.raises(InputError, match="untrained"):
-        find_differences(database, Settings(), 0)
+        find_differences(Filter(Settings(), database), 0)
+
+
+def test_the_console_is_no_user(site):
+    site.configure(feedback={"login_domain": "example.org"})
+    site.scan(phish(1), "admin@example.org")
+    site.filter.learn(phish(1), "spam", reporter="admin", route="api")
+    assert site.differences() == [("admin@example.org", "spam")]
+    assert [x.reports for x in site.filter.figures.groups("user")] == [0]

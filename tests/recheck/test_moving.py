@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from bayesmilter.recheck.doveadm import Doveadm
+from bayesmilter.recheck.mailboxes import Mailboxes
 from bayesmilter.recheck.moving import Mover
 from tests.support.campaign import Site, phish
 from tests.support.dovecot import Dovecot, Dovecot24
@@ -31,7 +31,7 @@ def command_of(dovecot):
 
 
 def mover(site, dovecot):
-    return Mover(site.database, site.settings, Doveadm(command_of(dovecot), "X-Bayesmilter"))
+    return Mover(site.filter, Mailboxes(command_of(dovecot), "X-Bayesmilter"))
 
 
 def deliver(site, dovecot, raw, user, login=None, junk="Junk"):
@@ -100,8 +100,8 @@ def test_a_borrowed_message_id_or_header_moves_no_other_message(site, dovecot):
 def test_a_recipient_that_is_no_plain_name_reaches_no_mailbox(site, recipient):
     site.scan(phish(1), recipient)
     site.filter.learn(phish(0), "spam")
-    always_fails = Doveadm(["false"], "X-Bayesmilter")
-    (result,) = Mover(site.database, site.settings, always_fails).move(site.listing().differences)
+    always_fails = Mailboxes(["false"], "X-Bayesmilter")
+    (result,) = Mover(site.filter, always_fails).move(site.listing().differences)
     assert result.outcome == "no-mailbox"
 
 

@@ -10,10 +10,12 @@ import pytest
 import bayesmilter
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.errors import StoreError, WrongStore
-from bayesmilter.store import integrity, upgrade
-from bayesmilter.store.counts import current_state
-from bayesmilter.store.transfer import export_lines, import_lines
-from bayesmilter.upkeep import Upkeep
+from bayesmilter.learning import integrity
+from bayesmilter.learning.integrity import import_lines
+from bayesmilter.learning.upkeep import Upkeep
+from bayesmilter.store.backup.transfer import export_lines
+from bayesmilter.store.db import upgrade
+from bayesmilter.store.models.counts import current_state
 from tests.support.mail import message, mixed_message, near_copy
 from tests.support.releases import FIRST, fill_from, train_under_first_tokenizer
 from tests.support.store import labelled_mail

@@ -18,12 +18,13 @@ from types import SimpleNamespace
 
 import lz4.frame
 
-from bayesmilter.classifier import read
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import ConfigError, InputError, ProtocolError
-from bayesmilter.feedback.report import Report, Route, Unusable
-from bayesmilter.feedback.trust import Hop
+from bayesmilter.feedback.report import Report, Unusable
 from bayesmilter.feedback.unwrap import unwrap
+from bayesmilter.judging.reading import Reading
+from bayesmilter.learning import integrity
+from bayesmilter.learning.integrity import import_lines
 from bayesmilter.listeners import milter_wire, smtp_wire, spamd_wire
 from bayesmilter.listeners.milter import MilterSession
 from bayesmilter.mail.authentication import UNPROVEN, sender_name
@@ -31,14 +32,14 @@ from bayesmilter.mail.envelope import Envelope
 from bayesmilter.mail.folder_names import Role, role_of
 from bayesmilter.mail.mailboxes import Mail, read_file
 from bayesmilter.mail.message import parse
+from bayesmilter.mail.received import Hop
 from bayesmilter.mail.report_safe import without_wrapper
 from bayesmilter.mail.splice import HeaderEdits, splice
 from bayesmilter.people.alias_table import read_table
 from bayesmilter.people.directory import Directory
-from bayesmilter.store import integrity
-from bayesmilter.store.database import Database
-from bayesmilter.store.schema import metadata
-from bayesmilter.store.transfer import import_lines
+from bayesmilter.records.lessons import Route
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.db.schema import metadata
 from tests.support import milter_client
 from tests.support.mail import forward, message
 from tests.support.mailboxes import emlx, mbox, report_safe
@@ -111,7 +112,7 @@ def splicing(data):
 
 
 def tokenizer(data):
-    reading = read(data, SETTINGS)
+    reading = Reading(data, SETTINGS)
     assert len(reading.tokens.spell(reading.tokens.keys)) == len(reading.tokens.keys)
     decision = PIPELINE.check(Envelope("smtp"), data)
     assert decision.verdict.reason != "error"
@@ -119,7 +120,9 @@ def tokenizer(data):
 
 
 def first_tokenizer(data):
-    assert read(data, SETTINGS, 1).message.identity() == read(data, SETTINGS).message.identity()
+    assert (
+        Reading(data, SETTINGS, 1).message.identity() == Reading(data, SETTINGS).message.identity()
+    )
 
 
 def page(data):
@@ -157,7 +160,7 @@ def unwrapping(data):
     Hop.parse(data)
     report = Report(data, "spam", Route.ADDRESS, "user@example.org", "user@example.org")
     with suppress(Unusable):
-        assert unwrap(report, read(data, SETTINGS).message, SETTINGS)
+        assert unwrap(report, Reading(data, SETTINGS).message, SETTINGS)
 
 
 def authentication(data):
@@ -189,7 +192,7 @@ def aliases(data):
     with suppress(ConfigError):
         directory = Directory(Settings(users={"alias_files": [path]}))
         for alias in list(read_table(path))[:20]:
-            assert directory.users_of(alias)
+            assert directory.readers_of(alias)
 
 
 def folder_name(data):
@@ -207,8 +210,10 @@ def _scratch_store():
 
 def importing(data):
     database, first_rows = _scratch_store()
-    with suppress(InputError):
+    try:
         import_lines(database, data.splitlines())
+    except InputError:
+        integrity.recount(database)
     assert integrity.verify(database).agrees
     with database.write() as connection:
         for table, rows in reversed(first_rows.items()):

@@ -10,10 +10,9 @@ from types import SimpleNamespace
 
 from bayesmilter.config.settings import Settings
 from bayesmilter.filter import Filter
-from bayesmilter.people.rules import add_rule
-from bayesmilter.store import integrity
-from bayesmilter.store.counts import current_state
-from bayesmilter.store.database import Database
+from bayesmilter.learning import integrity
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.models.counts import current_state
 from tests.benchmarks.old_store import write_old_store
 from tests.soak.administration import Administration
 from tests.soak.faults import all_faults
@@ -79,7 +78,7 @@ def soak(folder, postgres, messages, connections, seed, fault_seconds):
     with NextHop() as hop, Filter(Settings(database=url)) as spam_filter:
         first_version = current_state(spam_filter.database).token_version
         for domain in ("@example.com", "@example.net"):
-            add_rule(spam_filter.database, spam_filter.settings, "block", domain, user=_BLOCKS_ALL)
+            spam_filter.rules.add("block", domain, user=_BLOCKS_ALL)
         relay = {"address": hop.address, "reply_seconds": 2, "connect_seconds": 2}
         config = {"relay": relay, "feedback": FEEDBACK | {"daily_cap": messages}}
         with Daemon(folder, config | {"database": url, "daemon": {"workers": 2}}) as daemon:

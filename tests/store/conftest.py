@@ -1,8 +1,8 @@
 import pytest
 
 from bayesmilter.config.settings import Settings
-from bayesmilter.store.database import Database
-from bayesmilter.teacher import Teacher
+from bayesmilter.filter import Filter
+from bayesmilter.store.db.database import Database
 
 
 @pytest.fixture
@@ -12,5 +12,5 @@ def database(database_url):
 
 
 @pytest.fixture
-def teacher(database):
-    return Teacher(database, Settings())
+def spam_filter(database):
+    return Filter(Settings(), database)

@@ -8,8 +8,9 @@ from click.testing import CliRunner
 
 from bayesmilter.cli.db import db
 from bayesmilter.errors import BayesmilterError, StoreError, WrongStore
-from bayesmilter.store import integrity, schema
-from bayesmilter.store.database import Database
+from bayesmilter.learning import integrity
+from bayesmilter.store.db import schema
+from bayesmilter.store.db.database import Database
 from tests.support.daemon import train
 from tests.support.store import all_counts, labelled_mail, learned
 

@@ -8,24 +8,27 @@ import sqlalchemy as sa
 
 from bayesmilter.bayes.fingerprints import fingerprints
 from bayesmilter.bayes.verdict import Label
-from bayesmilter.classifier import read
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import StoreError, WrongStore
-from bayesmilter.store import change, integrity, ledger, schema
-from bayesmilter.store.database import Database
-from bayesmilter.store.ledger import Outcome
-from bayesmilter.store.lessons import LessonFilter, find_lessons
-from bayesmilter.store.models import CachedModel, QueriedModel
-from bayesmilter.teacher import Teacher
+from bayesmilter.filter import Filter
+from bayesmilter.judging.reading import Reading
+from bayesmilter.learning import integrity, ledger
+from bayesmilter.learning.weighing import weigh_model_in_use
+from bayesmilter.records.lessons import Outcome
+from bayesmilter.store.db import schema
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.ledger import change
+from bayesmilter.store.ledger.lessons import LessonFilter, find_lessons
+from bayesmilter.store.models.copies import CachedModel, QueriedModel
 from tests.support.mail import message
 from tests.support.store import all_counts, labelled_mail, learned
 
 RAW = message("spam", 500)
-KEYS = read(RAW, Settings()).tokens.keys
+KEYS = Reading(RAW, Settings()).tokens.keys
 
 
-def test_learning_is_safe_to_repeat_and_can_be_taken_back(teacher, database):
-    teacher.train(labelled_mail(), "admin")
+def test_learning_is_safe_to_repeat_and_can_be_taken_back(spam_filter, database):
+    spam_filter.train(labelled_mail(), reporter="admin")
     before = all_counts(database)
     steps = [
         (Label.SPAM, Outcome.LEARNED, (61, 60)),
@@ -35,66 +38,79 @@ def test_learning_is_safe_to_repeat_and_can_be_taken_back(teacher, database):
         (None, Outcome.UNKNOWN, (60, 60)),
     ]
     for label, outcome, lessons in steps:
-        assert teacher.correct(RAW, label, "user", "address").outcome == outcome
+        assert (
+            spam_filter.correct(
+                spam_filter.read(RAW), label, spam_filter.origin(None, "user")
+            ).outcome
+            == outcome
+        )
         assert learned(database) == lessons
         assert integrity.verify(database).agrees
     assert all_counts(database) == before
 
 
-def test_learning_is_atomic(teacher, database, monkeypatch):
+def test_learning_is_atomic(spam_filter, database, monkeypatch):
     def fail(pending):
         pending.connection.exec_driver_sql("SELECT * FROM no_such_table")
 
     monkeypatch.setattr(change.Change, "write", fail)
     with pytest.raises(StoreError):
-        teacher.correct(RAW, Label.SPAM, "user", "address")
+        spam_filter.learn(RAW, Label.SPAM, reporter="user", route="address")
     assert find_lessons(database, LessonFilter()) == []
 
 
-def test_bulk_training_depends_on_the_mail_and_not_on_its_order(teacher, database, tmp_path):
+def test_bulk_training_depends_on_the_mail_and_not_on_its_order(spam_filter, database, tmp_path):
     mail = labelled_mail()
-    teacher.train(mail[:60], "admin")
-    assert teacher.train(mail, "admin") == {Outcome.KNOWN: 60, Outcome.LEARNED: 60}
+    spam_filter.train(mail[:60], reporter="admin")
+    assert spam_filter.train(mail, reporter="admin") == {Outcome.KNOWN: 60, Outcome.LEARNED: 60}
     with Database(f"sqlite:///{tmp_path}/other.db") as other:
-        Teacher(other, Settings()).train(reversed(mail), "admin")
+        Filter(Settings(), other).train(reversed(mail), reporter="admin")
         assert all_counts(other) == all_counts(database)
 
 
-def test_undo_restores_the_label_that_was_replaced(teacher, database):
-    teacher.correct(RAW, Label.SPAM, "first", "address")
+def test_undo_restores_the_label_that_was_replaced(spam_filter, database):
+    spam_filter.learn(RAW, Label.SPAM, reporter="first", route="address")
     before = all_counts(database)
-    teacher.correct(RAW, Label.HAM, "second", "address")
-    teacher.correct(RAW, None, "second", "address")
-    ledger.undo(database, [x.id for x in find_lessons(database, LessonFilter(reporter="Second"))])
+    spam_filter.learn(RAW, Label.HAM, reporter="second", route="address")
+    spam_filter.forget(RAW, reporter="second")
+    ledger.remove_all(
+        database, [x.id for x in find_lessons(database, LessonFilter(reporters=["Second"]))]
+    )
     assert all_counts(database) == before
 
 
-def test_a_report_counts_however_sure_the_model_was(teacher, database):
-    teacher.train(labelled_mail(), "admin")
-    assert teacher.correct(RAW, Label.SPAM, "user", "address").before.label == "spam"
-    assert find_lessons(database, LessonFilter(reporter="user"))[0].weight >= 1
+def test_a_report_counts_however_sure_the_model_was(spam_filter, database):
+    spam_filter.train(labelled_mail(), reporter="admin")
+    assert (
+        spam_filter.learn(RAW, Label.SPAM, reporter="user", route="address").before.label == "spam"
+    )
+    assert find_lessons(database, LessonFilter(reporters=["user"]))[0].weight >= 1
 
 
 def random_steps(url, seed, steps=60):
     chance = random.Random(seed)
     with Database(url) as database:
-        teacher = Teacher(database, Settings(scoring={"min_lessons": 2}))
+        spam_filter = Filter(Settings(scoring={"min_lessons": 2}), database)
         for _ in range(steps):
             step, number = chance.random(), chance.randrange(14)
             if step < 0.65:
                 label = chance.choice([*Label, None])
-                teacher.correct(message("ham", number), label, f"user{number % 3}", "address")
+                spam_filter.correct(
+                    spam_filter.read(message("ham", number)),
+                    label,
+                    spam_filter.origin(None, f"user{number % 3}"),
+                )
             elif step < 0.75:
-                teacher.train(
-                    [(chance.choice([*Label]), message("ham", n)) for n in range(14)], "x"
+                spam_filter.train(
+                    [(chance.choice([*Label]), message("ham", n)) for n in range(14)], reporter="x"
                 )
             elif known := find_lessons(database, LessonFilter()):
-                ledger.undo(database, [x.id for x in chance.choices(known, k=3)])
+                ledger.remove_all(database, [x.id for x in chance.choices(known, k=3)])
 
 
 def assert_counts_are_the_ledgers_sum(database):
     """Summed here from the mail itself, apart from `db verify`."""
-    readings = [read(message("ham", n), Settings()) for n in range(14)]
+    readings = [Reading(message("ham", n), Settings()) for n in range(14)]
     keys = {x.message.identity(): x.tokens.keys.tolist() for x in readings}
     latest = {x.identity: x for x in reversed(find_lessons(database, LessonFilter()))}
     expected = Counter()
@@ -125,8 +141,8 @@ def test_counts_equal_the_ledgers_sum_after_concurrent_processes(database, datab
     assert_counts_are_the_ledgers_sum(database)
 
 
-def test_verify_finds_wrong_counts_and_recount_mends_them(teacher, database):
-    teacher.train(labelled_mail(), "admin")
+def test_verify_finds_wrong_counts_and_recount_mends_them(spam_filter, database):
+    spam_filter.train(labelled_mail(), reporter="admin")
     before = all_counts(database)
     with database.write() as connection:
         is_first = schema.tokens[2].c.key == before[0][0][0]
@@ -136,27 +152,29 @@ def test_verify_finds_wrong_counts_and_recount_mends_them(teacher, database):
     assert all_counts(database) == before
 
 
-def test_rebuilding_follows_a_changed_training_setting(teacher, database):
-    teacher.train(labelled_mail(), "admin")
+def test_rebuilding_follows_a_changed_training_setting(spam_filter, database):
+    spam_filter.train(labelled_mail(), reporter="admin")
     assert all_counts(database)[1].spam < 60
-    Teacher(database, Settings(training={"margin": None})).reconsider()
+    weigh_model_in_use(database, Settings(training={"margin": None}))
     assert all_counts(database)[1].spam == 60
     assert integrity.verify(database).agrees
 
 
-def test_other_tokens_need_retraining(teacher, database):
-    teacher.correct(RAW, Label.SPAM, "user", "address")
+def test_other_tokens_need_retraining(spam_filter, database):
+    spam_filter.learn(RAW, Label.SPAM, reporter="user", route="address")
     with pytest.raises(WrongStore, match="retrain from the mail"):
-        Teacher(database, Settings(preset="classic")).correct(RAW, Label.HAM, "user", "address")
+        Filter(Settings(preset="classic"), database).learn(
+            RAW, Label.HAM, reporter="user", route="address"
+        )
 
 
-def test_a_cached_model_catches_up_without_a_full_load(teacher, database, monkeypatch):
-    teacher.train(labelled_mail(), "admin")
+def test_a_cached_model_catches_up_without_a_full_load(spam_filter, database, monkeypatch):
+    spam_filter.train(labelled_mail(), reporter="admin")
     cached = CachedModel(database, "full")
     cached.refresh()
-    monkeypatch.delattr("bayesmilter.store.models.write_snapshot")
+    monkeypatch.delattr("bayesmilter.store.models.copies.write_snapshot")
     for label in (Label.SPAM, Label.HAM, None):
-        teacher.correct(RAW, label, "user", "address")
+        spam_filter.correct(spam_filter.read(RAW), label, spam_filter.origin(None, "user"))
         cached.refresh()
         (ours, our_totals), (stored, totals) = (
             model.look_up(KEYS) for model in (cached, QueriedModel(database, "full"))
@@ -164,10 +182,10 @@ def test_a_cached_model_catches_up_without_a_full_load(teacher, database, monkey
         assert (ours.tolist(), our_totals) == (stored.tolist(), totals)
 
 
-def test_a_cached_model_that_fell_behind_loads_everything(teacher, database):
+def test_a_cached_model_that_fell_behind_loads_everything(spam_filter, database):
     cached = CachedModel(database, "full")
     cached.refresh()
-    teacher.correct(RAW, Label.SPAM, "user", "address")
+    spam_filter.learn(RAW, Label.SPAM, reporter="user", route="address")
     with database.write() as connection:
         connection.execute(sa.delete(schema.changes))
     cached.refresh()

@@ -6,8 +6,8 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from bayesmilter.errors import StoreError, WrongStore
-from bayesmilter.store import schema, upgrade
-from bayesmilter.store.database import Database
+from bayesmilter.store.db import schema, upgrade
+from bayesmilter.store.db.database import Database
 from tests.support import needs
 from tests.support.store import learned
 

@@ -2,14 +2,16 @@ import numpy as np
 import pytest
 
 from bayesmilter.bayes.verdict import Label
-from bayesmilter.classifier import read
 from bayesmilter.config.settings import Settings
-from bayesmilter.store import models
-from bayesmilter.store.models import CachedModel, QueriedModel
+from bayesmilter.judging.reading import Reading
+from bayesmilter.store.models import copies
+from bayesmilter.store.models.copies import CachedModel, QueriedModel
 from tests.support.mail import message, mixed_message
 from tests.support.store import labelled_mail
 
-KEYS = np.union1d(*(read(x, Settings()).tokens.keys for x in (message("spam"), mixed_message(1))))
+KEYS = np.union1d(
+    *(Reading(x, Settings()).tokens.keys for x in (message("spam"), mixed_message(1)))
+)
 DIRK = "dirk@example.org"
 
 
@@ -30,32 +32,34 @@ def folder(tmp_path):
     return tmp_path / "shared"
 
 
-def test_workers_share_one_snapshot_and_follow_every_change(teacher, database, folder, monkeypatch):
-    teacher.train(labelled_mail(), "admin")
+def test_workers_share_one_snapshot_and_follow_every_change(
+    spam_filter, database, folder, monkeypatch
+):
+    spam_filter.train(labelled_mail(), reporter="admin")
     first, second = (CachedModel(database, "full", folder) for _ in range(2))
     assert_up_to_date(database, first)
     with monkeypatch.context() as patch:
-        patch.delattr(models, "publish_snapshot")
-        done = teacher.correct(mixed_message(1), Label.SPAM, DIRK, "spamd", DIRK)
+        patch.delattr(copies, "publish_snapshot")
+        done = spam_filter.learn(mixed_message(1), Label.SPAM, DIRK, route="spamd")
         assert_up_to_date(database, first, second)
-    teacher.undo([done.lesson_id])  # which leaves the user without a model
+    spam_filter.undo(done.lesson_id)  # which leaves the user without a model
     assert_up_to_date(database, second)
-    monkeypatch.delattr(models, "publish_snapshot")
+    monkeypatch.delattr(copies, "publish_snapshot")
     assert_up_to_date(database, first)
 
 
 def test_a_worker_publishes_again_when_its_own_part_has_grown(
-    teacher, database, folder, monkeypatch
+    spam_filter, database, folder, monkeypatch
 ):
     worker = CachedModel(database, "full", folder)
     worker.refresh()
     size = (folder / "snapshot").stat().st_size
-    monkeypatch.setattr(models, "_MOST_TOKENS_SINCE", 100)
-    teacher.train(labelled_mail(), "admin")
+    monkeypatch.setattr(copies, "_MOST_TOKENS_SINCE", 100)
+    spam_filter.train(labelled_mail(), reporter="admin")
     assert_up_to_date(database, worker)
     assert (folder / "snapshot").stat().st_size > size + 1600
 
 
-def test_a_worker_that_cannot_publish_keeps_its_own_copy(teacher, database, tmp_path):
-    teacher.correct(mixed_message(1), Label.SPAM, DIRK, "spamd", DIRK)
+def test_a_worker_that_cannot_publish_keeps_its_own_copy(spam_filter, database, tmp_path):
+    spam_filter.learn(mixed_message(1), Label.SPAM, DIRK, route="spamd")
     assert_up_to_date(database, CachedModel(database, "full", tmp_path / "gone"))

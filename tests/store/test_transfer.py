@@ -2,11 +2,12 @@ import pytest
 
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.config.settings import Settings
-from bayesmilter.errors import InputError
-from bayesmilter.store import integrity
-from bayesmilter.store.database import Database
-from bayesmilter.store.transfer import export_lines, import_lines
-from bayesmilter.teacher import Teacher
+from bayesmilter.errors import InputError, StoreError
+from bayesmilter.filter import Filter
+from bayesmilter.learning import integrity
+from bayesmilter.learning.integrity import import_lines
+from bayesmilter.store.backup.transfer import export_lines
+from bayesmilter.store.db.database import Database
 from tests.support.mail import message
 from tests.support.store import all_counts, labelled_mail, learned, record_scans
 
@@ -14,10 +15,12 @@ from tests.support.store import all_counts, labelled_mail, learned, record_scans
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
     with Database(f"sqlite:///{tmp_path_factory.mktemp('source')}/store.db") as database:
-        teacher = Teacher(database, Settings())
-        teacher.train(labelled_mail(200), "admin")
-        teacher.correct(message("spam", 1), Label.HAM, "user@example.org", "address")
-        teacher.correct(message("spam", 2), None, "user@example.org", "address")
+        spam_filter = Filter(Settings(), database)
+        spam_filter.train(labelled_mail(200), reporter="admin")
+        spam_filter.learn(
+            message("spam", 1), Label.HAM, reporter="user@example.org", route="address"
+        )
+        spam_filter.forget(message("spam", 2), reporter="user@example.org")
         record_scans(database, message("spam", 900), message("ham", 900))
         yield database
 
@@ -39,30 +42,55 @@ def test_an_interrupted_import_can_be_run_again(source, database):
     lines = list(export_lines(source))
     with pytest.raises(InputError, match="cut short"):
         import_lines(database, lines[:300])
-    assert 0 < sum(learned(database)) < 399
-    assert integrity.verify(database).agrees
+    site = Filter(Settings(), database)
+    assert site.classify(message("spam", 900)).reason == "untrained"
+    assert "import-unfinished" in [x.code for x in site.stats().warnings]
+    for work in (site.maintain, site.do_what_is_due, lambda: integrity.verify(database)):
+        with pytest.raises(StoreError, match="an import is unfinished"):
+            work()
     import_lines(database, lines)
     import_lines(database, lines)
     assert rows(database) == rows(source)
     assert all_counts(database) == all_counts(source)
 
 
-def test_an_export_is_one_snapshot_while_others_learn(teacher, database, tmp_path):
-    teacher.train(labelled_mail(), "admin")
+def test_upkeep_during_an_import_changes_no_score(source, database):
+    def with_upkeep_between(lines):
+        for number, line in enumerate(lines):
+            if number == 300:
+                with pytest.raises(StoreError, match="an import is unfinished"):
+                    Filter(Settings(), database).maintain()
+            yield line
+
+    import_lines(database, with_upkeep_between(export_lines(source)))
+    assert all_counts(database) == all_counts(source)
+    assert integrity.verify(database).agrees
+
+
+def test_a_rebuild_makes_do_with_an_export_that_is_cut_short(source, database):
+    with pytest.raises(InputError, match="cut short"):
+        import_lines(database, list(export_lines(source))[:300])
+    integrity.recount(database)
+    assert 0 < sum(learned(database)) < 399
+    assert integrity.verify(database).agrees
+
+
+def test_an_export_is_one_snapshot_while_others_learn(spam_filter, database, tmp_path):
+    spam_filter.train(labelled_mail(), reporter="admin")
     before, export = all_counts(database), export_lines(database)
     header = next(export)
-    teacher.train(labelled_mail(start=100), "admin")
+    spam_filter.train(labelled_mail(start=100), reporter="admin")
     with Database(f"sqlite:///{tmp_path}/copy.db") as copy:
         import_lines(copy, [header, *export])
         assert all_counts(copy) == before
 
 
-def test_a_store_with_lessons_is_not_imported_into(source, teacher, database):
-    teacher.correct(message("ham"), Label.HAM, "user", "address")
+def test_a_store_with_lessons_is_not_imported_into(source, spam_filter, database):
+    spam_filter.learn(message("ham"), Label.HAM, reporter="user", route="address")
     with pytest.raises(InputError, match="holds lessons"):
         import_lines(database, export_lines(source))
 
 
 def test_an_export_from_a_newer_version_is_refused(database):
     with pytest.raises(InputError, match="newer"):
-        import_lines(database, [b'{"format": "bayesmilter", "version": 3}'])
+        import_lines(database, [b'{"format": "bayesmilter", "version": 4}'])

@@ -4,10 +4,8 @@ from bayesmilter.config.settings import Settings
 from bayesmilter.filter import Filter
 from bayesmilter.mail.envelope import Envelope
 from bayesmilter.mail.splice import splice
-from bayesmilter.people.rules import add_rule
 from bayesmilter.recheck.listing import find_differences
-from bayesmilter.store.database import Database
-from bayesmilter.store.journal_writer import JournalWriter
+from bayesmilter.store.db.database import Database
 from tests.support.daemon import train
 
 ANN, BOB, CAT, DAN = (f"{name}@example.org" for name in ("ann", "bob", "cat", "dan"))
@@ -41,21 +39,20 @@ class Site:
 
     def configure(self, **sections):
         self.settings = Settings.model_validate({"database": self.url, **sections})
-        self._journal = JournalWriter(self.database, self.settings.journal)
-        self.filter = Filter(self.settings, self.database, record=self._journal.record)
+        self.filter = Filter(self.settings, self.database)
 
     def scan(self, raw, *recipients, route="smtp", login=""):
         """Journals it, and returns it with our headers."""
         envelope = Envelope(route, "a@example.net", recipients, login=login)
-        decision = self.filter.pipeline.check(envelope, raw)
-        self._journal.flush()
+        decision = self.filter.check(envelope, raw)
+        self.filter.flush_journal()
         return splice(raw, decision.edits)
 
     def add_rule(self, action, sender, user=None):
-        return add_rule(self.database, self.settings, action, sender, user=user)
+        return self.filter.rules.add(action, sender, user=user)
 
     def listing(self):
-        return find_differences(self.database, self.settings, 0)
+        return find_differences(self.filter, 0)
 
     def differences(self):
         return sorted((x.user, x.now.label) for x in self.listing().differences)

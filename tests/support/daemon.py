@@ -9,8 +9,8 @@ from pathlib import Path
 import yaml
 
 from bayesmilter.config.settings import Settings, merged
-from bayesmilter.store.database import Database
-from bayesmilter.teacher import Teacher
+from bayesmilter.filter import Filter
+from bayesmilter.store.db.database import Database
 from tests.support.command import COMMAND, environment
 from tests.support.needs import eventually, free_port
 from tests.support.store import labelled_mail
@@ -25,7 +25,9 @@ FEEDBACK = {
 
 def train(url, mail=None):
     with Database(url) as database:
-        Teacher(database, Settings()).train(labelled_mail() if mail is None else mail, "admin")
+        Filter(Settings(), database).train(
+            labelled_mail() if mail is None else mail, reporter="admin"
+        )
     return url
 
 

@@ -1,11 +1,14 @@
 """A trained pipeline with no store behind it."""
 
+import time
+
 import numpy as np
 
 from bayesmilter.bayes.counts import CountTable, Totals
-from bayesmilter.classifier import Classifier, read
 from bayesmilter.config.settings import Settings
-from bayesmilter.pipeline import Pipeline
+from bayesmilter.judging.judge import FixedModel, Judge
+from bayesmilter.judging.pipeline import Pipeline
+from bayesmilter.judging.reading import Reading
 from tests.support.mail import message
 
 
@@ -15,5 +18,5 @@ def trained_pipeline(record=lambda scan: None, **sections):
     table = CountTable(totals=Totals(60, 60, 60, 60))
     for label, change in (("spam", (1, 0)), ("ham", (0, 1))):
         for number in range(60):
-            table.add(read(message(label, number), settings).tokens.keys, np.int32(change))
-    return Pipeline(Classifier(settings, table), record)
+            table.add(Reading(message(label, number), settings).tokens.keys, np.int32(change))
+    return Pipeline(Judge(settings, FixedModel(table)), record, time.time)

@@ -2,15 +2,18 @@
 
 import json
 import shutil
+import time
 from dataclasses import replace
 from pathlib import Path
 
-from bayesmilter.classifier import imprint_of, read
 from bayesmilter.config.settings import Settings
-from bayesmilter.store.database import Database
-from bayesmilter.store.ledger import Lesson, record
-from bayesmilter.store.transfer import import_lines
-from bayesmilter.teacher import Teacher
+from bayesmilter.judging.reading import Reading
+from bayesmilter.learning.integrity import import_lines
+from bayesmilter.learning.ledger import record_all
+from bayesmilter.learning.weighing import weigh_model_in_use
+from bayesmilter.records.imprint import Sender
+from bayesmilter.records.lessons import Kind, NewLesson, Origin
+from bayesmilter.store.db.database import Database
 
 FIXTURES = Path(__file__).resolve().parents[1] / "release" / "fixtures"
 FIRST = FIXTURES / "1.0.0"
@@ -32,13 +35,14 @@ def train_under_first_tokenizer(url, mail):
     """For a test that needs the mail itself: a store as if release 1.0.0 had learned it."""
     state = {"last_lesson": 0, "features": "full", "tokenizer_version": 1}
     header = {"format": "bayesmilter", "version": 1, "export": "00", "state": state}
-    settings = Settings()
-    imprints = ((x, imprint_of(read(raw, settings, 1), settings, [1])) for x, raw in mail)
+    settings, origin = Settings(), Origin(Kind.TRAINING, "admin", "train")
+    imprints = ((x, Reading(raw, settings, 1).imprint([1])) for x, raw in mail)
     lessons = [
-        Lesson(replace(y, sender="", addresses=b""), x, "admin", "train") for x, y in imprints
+        NewLesson(replace(y, sender=Sender(), addresses=b""), x, origin, time.time())
+        for x, y in imprints
     ]
     with Database(url) as database:
         import_lines(database, [json.dumps(header).encode(), b'{"rows": 0}'])
-        record(database, "full", lessons)
-        Teacher(database, settings).reconsider()
+        record_all(database, "full", lessons)
+        weigh_model_in_use(database, settings)
     return url

@@ -1,15 +1,12 @@
 """What a store holds, in forms that tests can compare."""
 
 from bayesmilter.bayes.verdict import Label
-from bayesmilter.classifier import Classifier
 from bayesmilter.config.settings import Settings
+from bayesmilter.filter import Filter
 from bayesmilter.mail.envelope import Envelope
-from bayesmilter.pipeline import Pipeline
-from bayesmilter.store.counts import read_all_counts, read_totals
-from bayesmilter.store.held_reports import find_held
-from bayesmilter.store.journal_writer import JournalWriter
-from bayesmilter.store.lessons import LessonFilter, find_lessons
-from bayesmilter.store.models import QueriedModel
+from bayesmilter.store.ledger.held_reports import find_held
+from bayesmilter.store.ledger.lessons import LessonFilter, find_lessons
+from bayesmilter.store.models.counts import read_all_counts, read_totals
 from tests.support.mail import message
 
 
@@ -31,10 +28,9 @@ def learned(database):
 def record_scans(database, *messages, to=("user@example.org",), sender="a@example.net", **sections):
     """Scans and journals them as a daemon would. Returns their ids."""
     settings = Settings.model_validate(sections)
-    journal = JournalWriter(database, settings.journal)
-    pipeline = Pipeline(Classifier(settings, QueriedModel(database, "full")), journal.record)
-    ids = [pipeline.check(Envelope("smtp", sender, to, "QUEUE1"), raw).id for raw in messages]
-    journal.flush()
+    site = Filter(settings, database)
+    ids = [site.check(Envelope("smtp", sender, to, "QUEUE1"), raw).id for raw in messages]
+    site.flush_journal()
     return ids
 
 

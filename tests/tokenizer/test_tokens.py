@@ -5,15 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bayesmilter.classifier import read
 from bayesmilter.config.settings import Settings
+from bayesmilter.judging.reading import Reading
 from bayesmilter.tokenizer.typed import typed_token
 
 SETTINGS = Settings()
 
 
 def tokens(raw, settings=SETTINGS):
-    found = read(raw, settings).tokens
+    found = Reading(raw, settings).tokens
     return set(found.spell(found.keys))
 
 
@@ -192,7 +192,7 @@ def test_every_token_can_be_looked_up_as_it_is_spelled():
     raw = b"From: A <a@example.net>\nSubject: Big deal!!\n" + mail(
         '<a href="http://example.net/x">FREE café</a>', "text/html"
     )
-    found = read(raw, SETTINGS).tokens
+    found = Reading(raw, SETTINGS).tokens
     assert [typed_token(text)[1][0] for text in found.spell(found.keys)] == found.keys.tolist()
 
 

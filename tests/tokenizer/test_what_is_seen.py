@@ -6,6 +6,7 @@ from urllib.parse import quote
 import pytest
 
 from bayesmilter.config.settings import Settings
+from bayesmilter.mail.envelope import Envelope
 from bayesmilter.tokenizer.page.render import render
 from bayesmilter.tokenizer.tokenize import read_message
 from tests.support.mail import VOCABULARY, message
@@ -238,7 +239,6 @@ def test_half_a_surrogate_pair_in_utf_7_does_no_harm():
 
 @pytest.mark.parametrize("place", ["after", "attached"])
 def test_visible_padding_does_not_drown_the_pitch(place):
-    classifier = trained_pipeline().classifier
     head, _, pitch = message("spam", 99).partition(b"Content-Type: text/plain; charset=utf-8")
     pitch = pitch * 2
     padding = b"\n".join(message("ham", n).partition(b"\r\n\r\n")[2] for n in range(20))
@@ -246,7 +246,11 @@ def test_visible_padding_does_not_drown_the_pitch(place):
         PLAIN + pitch + padding,
         parts(b"mixed", attached(b"a.txt", padding), PLAIN + pitch),
     )
-    verdict = classifier.judge(classifier.read(head + (in_one if place == "after" else in_two)))
+    verdict = (
+        trained_pipeline()
+        .check(Envelope("smtp"), head + (in_one if place == "after" else in_two))
+        .verdict
+    )
     assert verdict.label == "spam"
     assert not {clue.token for clue in verdict.clues} & set(VOCABULARY["ham"])
 

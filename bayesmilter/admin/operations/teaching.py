@@ -4,17 +4,10 @@ from typing import Any
 
 from bayesmilter.admin import answers, parameters
 from bayesmilter.admin.call import Call, NotFound, looking_up, time_of
-from bayesmilter.admin.rows import lesson_json
 from bayesmilter.bayes.explanation import verdict_json
-from bayesmilter.classifier import TokenFigures
-from bayesmilter.errors import InputError
-from bayesmilter.store.journal import require_entry
-from bayesmilter.store.lessons import find_lessons
-from bayesmilter.store.matching import LessonSearch
-from bayesmilter.teacher import Correction
+from bayesmilter.judging.clues import TokenFigures
+from bayesmilter.records.lessons import Correction, Route
 from bayesmilter.text import printable
-
-_ROUTE = "api"  # in the ledger
 
 
 def token(call: Call, query: parameters.TokenQuery) -> TokenFigures:
@@ -36,36 +29,33 @@ def classify(call: Call, query: parameters.MessageQuery) -> answers.Classificati
 def learn(call: Call, query: parameters.MessageTeaching) -> answers.Taught:
     """Learn a message, as a correction. Safe to repeat."""
     taught = call.message(query.pasted), query.label, query.user
-    return as_answer(call.filter.learn(*taught, reporter=query.teacher(), route=_ROUTE))
+    return as_answer(call.filter.learn(*taught, reporter=query.teacher(), route=Route.API))
 
 
 def learn_scanned(call: Call, query: parameters.EntryTeaching) -> answers.Taught:
     """Correct the verdict of a scanned message."""
     with looking_up():
-        taught = require_entry(call.database, query.id).id, query.label, query.user
-    return as_answer(call.filter.learn_scanned(*taught, reporter=query.teacher(), route=_ROUTE))
+        taught = call.filter.journal.entry(query.id).id, query.label, query.user
+    return as_answer(call.filter.learn_scanned(*taught, reporter=query.teacher(), route=Route.API))
 
 
 def forget(call: Call, query: parameters.Forgetting) -> answers.Taught:
     """Take back what a message taught."""
     raw = call.message(query.pasted)
-    return as_answer(call.filter.forget(raw, query.user, reporter=query.teacher(), route=_ROUTE))
+    return as_answer(call.filter.forget(raw, query.user, reporter=query.teacher(), route=Route.API))
 
 
 def lessons(call: Call, query: parameters.LessonsQuery) -> answers.LessonPage:
     """List the ledger, newest first."""
-    wanted = LessonSearch(**_chosen(call, query), before_id=query.before, text=query.text)
-    found = find_lessons(call.database, wanted, query.limit + 1)
-    items = [answers.Lesson(**lesson_json(lesson)) for lesson in found[: query.limit]]
+    chosen = _chosen(query) | {"before_id": query.before, "text": query.text}
+    found = call.filter.lessons(query.limit + 1, **chosen)
+    items = [answers.Lesson(**lesson.as_json()) for lesson in found[: query.limit]]
     return answers.LessonPage(items=items, next=items[-1].id if len(found) > len(items) else None)
 
 
 def undo(call: Call, query: parameters.UndoQuery) -> answers.Undone:
     """Remove the lessons that match every filter given. A label that one replaced comes back."""
-    chosen = _chosen(call, query)
-    if all(value is None for value in chosen.values()):
-        raise InputError("say which lessons: give id, reporter, user, route, label, since or until")
-    done = call.filter.undo(dry_run=query.dry_run, before_id=query.before, **chosen)
+    done = call.filter.undo(dry_run=query.dry_run, before_id=query.before, **_chosen(query))
     if query.id and not done.lessons:
         raise NotFound(f"no lesson with id {query.id} matches")
     return answers.Undone(matched=len(done.lessons), undone=done.undone)
@@ -82,9 +72,8 @@ def as_answer(correction: Correction) -> answers.Taught:
     )
 
 
-def _chosen(call: Call, choice: parameters.LessonChoice) -> dict[str, Any]:
-    return choice.model_dump(include={"id", "reporter", "route", "label"}) | {
-        "user": choice.user and call.filter.user_of(choice.user),
+def _chosen(choice: parameters.LessonChoice) -> dict[str, Any]:
+    return choice.model_dump(include={"id", "reporter", "user", "route", "label"}) | {
         "since": time_of(choice.since),
         "until": time_of(choice.until),
     }

@@ -1,0 +1,65 @@
+"""`Filter.journal`: the record of scanned mail, and of the copies that were moved."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bayesmilter.config.settings import Settings
+from bayesmilter.filter import arguments
+from bayesmilter.records.journal import Delivered, Entry, Move
+from bayesmilter.records.lessons import Lesson
+from bayesmilter.reporting.groups import By, MailGroup, group_entries, recipient_of
+from bayesmilter.store.db.database import Database
+from bayesmilter.store.journal import entries, moves
+from bayesmilter.store.journal.entries import EntryFilter
+from bayesmilter.store.models.counts import current_state
+
+
+@dataclass(frozen=True, slots=True)
+class JournalPart:
+    database: Database
+    settings: Settings
+
+    def entry(self, entry_id: str) -> Entry:
+        """Raises InputError if the journal does not have it."""
+        return entries.require_entry(self.database, arguments.text(entry_id, "id"))
+
+    def search(
+        self, limit: int, user: str | None = None, domain: str | None = None, **wanted: Any
+    ) -> list[Entry]:
+        """Returns the newest first. `wanted` are the fields of `EntryFilter`."""
+        return entries.find_entries(self.database, self._filter(user, domain, wanted), limit)
+
+    def groups(
+        self, by: By, user: str | None = None, domain: str | None = None, **wanted: Any
+    ) -> list[MailGroup]:
+        """Says which users or domains got the mail that matches, those with the most first."""
+        return group_entries(self.database, self._filter(user, domain, wanted), by)
+
+    def has_tokens(self, entry: Entry) -> bool:
+        """Without them it can no longer be learned or judged again."""
+        version = current_state(self.database).token_version
+        return any(version in x.keys for _, x in entries.imprints_of(self.database, [entry.id]))
+
+    def delivered_since(self, since: float) -> Iterator[Delivered]:
+        """Yields incoming mail, newest first. Tokens of a version not in use count as expired."""
+        version = current_state(self.database).token_version
+        for mail in entries.delivered_since(self.database, since):
+            is_usable = not mail.imprint or version in mail.imprint.keys
+            yield mail if is_usable else replace(mail, imprint=None)
+
+    def lessons_about(self, entry_ids: Sequence[str]) -> dict[str, list[Lesson]]:
+        return entries.lessons_about(self.database, entry_ids)
+
+    def save_moves(self, made: Sequence[Move]) -> None:
+        moves.save_moves(self.database, made)
+
+    def drop_moves(self, user: str, entry_ids: Sequence[str]) -> None:
+        moves.drop_moves(self.database, user, entry_ids)
+
+    def undoable_moves(self, since: float | None) -> list[Move]:
+        return moves.undoable_moves(self.database, since)
+
+    def _filter(self, user: str | None, domain: str | None, wanted: dict[str, Any]) -> EntryFilter:
+        recipient = recipient_of(self.database, self.settings, user, domain)
+        return EntryFilter(received_by=recipient, **wanted)

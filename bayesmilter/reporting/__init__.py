@@ -1,0 +1,1 @@
+"""Stats and warnings, as plain data."""

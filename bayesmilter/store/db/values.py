@@ -1,0 +1,68 @@
+"""Putting keys and text into columns, and finding them again, alike on both databases."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from bayesmilter.text import ESCAPED_SPACE, printable
+from bayesmilter.tokenizer.tokens import Keys
+
+_SPACES = rf"(?: |\\t|{ESCAPED_SPACE})+"
+
+
+def insert(connection: sa.Connection, table: sa.Table) -> Any:
+    """Returns an INSERT with the on_conflict_ methods, which both dialects have."""
+    if connection.dialect.name == "sqlite":
+        from sqlalchemy.dialects import sqlite
+
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)
+
+
+def among(
+    connection: sa.Connection, column: sa.ColumnElement[Any], values: Sequence[int | str]
+) -> sa.ColumnElement[bool]:
+    """Returns `column IN values` with one parameter, however many values there are."""
+    if connection.dialect.name == "sqlite":
+        listed = sa.func.json_each(json.dumps(values)).table_valued("value")
+        return column.in_(sa.select(listed.c.value))
+    return column == sa.any_(sa.literal(list(values), sa.ARRAY(column.type)))
+
+
+def mentions(column: sa.ColumnElement[str], text: str) -> sa.ColumnElement[bool]:
+    """Finds typed text in a column that holds `text.printable`, in any script's letter case.
+
+    The databases fold only ASCII for certain, so other letters are spelled out in each case.
+    """
+    words = printable(text).split()
+    quick = [column.icontains(word, autoescape=True) for word in words if word.isascii()]
+    if len(words) == len(quick) == 1:
+        return quick[0]
+    pattern = _SPACES.join("".join(map(_in_any_case, word)) for word in words)
+    return sa.and_(*quick, column.regexp_match(pattern))
+
+
+def _in_any_case(letter: str) -> str:
+    spellings = {letter, letter.lower(), letter.upper(), letter.casefold()}
+    if letter.upper() == "Σ":
+        spellings.add("ς")  # its form at the end of a word
+    return f"(?:{'|'.join(map(re.escape, sorted(spellings)))})"
+
+
+def pack(keys: Keys) -> bytes:
+    return keys.astype("<i8", copy=False).tobytes()
+
+
+def unpack(packed: bytes) -> Keys:
+    return np.frombuffer(packed, "<i8")
+
+
+def stored_name(name: str) -> str:
+    """Returns a reporter or a user as the store spells them."""
+    return printable(name, 254).lower()

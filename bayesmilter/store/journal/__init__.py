@@ -1,0 +1,1 @@
+"""The record of scanned mail, and the tallies that outlast it."""

@@ -1,0 +1,250 @@
+"""Reading the journal of scanned mail."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sqlalchemy as sa
+
+from bayesmilter.batches import batches
+from bayesmilter.bayes.verdict import Clue, Verdict
+from bayesmilter.errors import InputError
+from bayesmilter.mail.authentication import header_addresses
+from bayesmilter.records.imprint import Imprint, Sender
+from bayesmilter.records.journal import Delivered, Delivery, Entry, id_prefix
+from bayesmilter.records.lessons import Lesson
+from bayesmilter.store.db.database import Database, Readable
+from bayesmilter.store.db.schema import journal, journal_recipients, journal_tokens
+from bayesmilter.store.db.values import among, mentions, unpack
+from bayesmilter.store.journal.figures import Deliveries, Recipient, count_deliveries
+from bayesmilter.store.journal.moves import read_moves
+from bayesmilter.store.ledger.lessons import BATCH, histories
+from bayesmilter.text import printable, searchable, with_plain_spaces
+from bayesmilter.tokenizer.tokens import Keys
+
+_PAGE = 1000  # This many entries are read in one transaction.
+
+
+@dataclass(frozen=True, slots=True)
+class EntryFilter:
+    """Every field that is set must match. Text matches in part, in any letter case."""
+
+    id: str | None = None
+    identity: str | None = None
+    queue_id: str | None = None
+    verdict: str | None = None
+    sender: str | None = None  # of the envelope or the From header
+    subject: str | None = None
+    recipient: str | None = None  # a whole address, or a whole domain
+    text: str | None = None  # any of sender, subject, recipient, queue id and id
+    since: float | None = None
+    before_id: str | None = None  # for paging
+    received_by: Recipient | None = None
+    decided_by: str | None = None
+
+    def conditions(self) -> Iterator[sa.ColumnElement[bool]]:
+        for name in ("id", "identity", "queue_id"):
+            if (value := getattr(self, name)) is not None:
+                yield journal.c[name] == printable(value)
+        if self.received_by:
+            yield _has_delivery(*self.of_deliveries())
+        elif self.verdict or self.decided_by:
+            yield _any_verdict_fits(self)
+        if self.sender:
+            yield _contains(self.sender, "sender", "author")
+        if self.subject:
+            yield _contains(self.subject, "subject")
+        if self.recipient:
+            yield _went_to(self.recipient)
+        if self.text:
+            yield _is_found_by(self.text)
+        if self.since is not None:
+            yield journal.c.id >= id_prefix(self.since)
+        if self.before_id is not None:
+            yield journal.c.id < printable(self.before_id)
+
+    def of_deliveries(self) -> Iterator[sa.ColumnElement[bool]]:
+        """What must hold for one recipient's copy."""
+        if self.received_by:
+            yield self.received_by.received()
+        yield from self.of_verdict(journal_recipients)
+
+    def of_verdict(self, table: sa.Table) -> Iterator[sa.ColumnElement[bool]]:
+        if self.verdict:
+            yield table.c.verdict == printable(self.verdict)
+        if self.decided_by == "tokens":
+            yield table.c.decided_by.in_(["", "tokens"])
+        elif self.decided_by:
+            yield table.c.decided_by == printable(self.decided_by)
+
+
+def find_entries(store: Readable, wanted: EntryFilter, limit: int) -> list[Entry]:
+    """Returns the newest first."""
+    query = sa.select(journal).where(*wanted.conditions()).order_by(journal.c.id.desc())
+    with store.read() as connection:
+        return _entries(connection, connection.execute(query.limit(limit)).all())
+
+
+def delivered_since(database: Database, since: float) -> Iterator[Delivered]:
+    """Yields incoming mail, newest first and without its clues."""
+    query = sa.select(journal).where(journal.c.id >= id_prefix(since), journal.c.login == "")
+    page = query = query.order_by(journal.c.id.desc()).limit(_PAGE)
+    while True:
+        with database.read() as connection:
+            if not (rows := connection.execute(page).all()):
+                return
+            entries, imprints = _entries(connection, rows, False), _imprints(connection, rows)
+            lessons = histories(connection, (row.identity for row in rows))
+            moves = read_moves(connection, [row.id for row in rows])
+        for x in entries:
+            yield Delivered(x, imprints.get(x.id), lessons[x.identity], moves[x.id])
+        page = query.where(journal.c.id < rows[-1].id)
+
+
+def imprints_of(store: Readable, entry_ids: Sequence[str]) -> Iterator[tuple[str, Imprint]]:
+    """Yields them in the order given, without the entries whose tokens have expired."""
+    for ids in batches(entry_ids, BATCH):
+        with store.read() as connection:
+            query = sa.select(journal).where(among(connection, journal.c.id, ids))
+            found = _imprints(connection, connection.execute(query).all())
+        yield from ((x, found[x]) for x in ids if x in found)
+
+
+def lessons_about(database: Database, entry_ids: Sequence[str]) -> dict[str, list[Lesson]]:
+    """Returns the lessons about each of these entries that is still there."""
+    with database.read() as connection:
+        is_wanted = among(connection, journal.c.id, entry_ids)
+        rows = connection.execute(sa.select(*journal.c["id", "identity"]).where(is_wanted)).all()
+        lessons = histories(connection, (row.identity for row in rows))
+    return {row.id: lessons[row.identity] for row in rows}
+
+
+def deliveries_of(database: Database, wanted: EntryFilter) -> list[Deliveries]:
+    """Of the mail that matches, by address."""
+    conditions = list(wanted.of_deliveries())
+    if wanted.recipient:
+        conditions.append(_is_to(wanted.recipient))
+    rest = replace(wanted, received_by=None, verdict=None, decided_by=None, recipient=None)
+    if of_entries := list(rest.conditions()):
+        conditions.append(journal_recipients.c.id.in_(sa.select(journal.c.id).where(*of_entries)))
+    with database.read() as connection:
+        return count_deliveries(connection, *conditions)
+
+
+def find_entry(database: Database, entry_id: str) -> Entry | None:
+    return next(iter(find_entries(database, EntryFilter(id=entry_id.strip().lower()), 1)), None)
+
+
+def require_entry(database: Database, entry_id: str) -> Entry:
+    if entry := find_entry(database, entry_id):
+        return entry
+    raise InputError(f"no message with id {printable(entry_id, 64)} is in the journal")
+
+
+def _entries(
+    connection: sa.Connection, rows: Sequence[sa.Row[Any]], with_clues: bool = True
+) -> list[Entry]:
+    recipients: dict[str, list[sa.Row[Any]]] = {row.id: [] for row in rows}
+    if rows:
+        is_found = among(connection, journal_recipients.c.id, list(recipients))
+        for row in connection.execute(sa.select(journal_recipients).where(is_found)):
+            recipients[row.id].append(row)
+    return [_entry(row, recipients[row.id], with_clues) for row in rows]
+
+
+def _imprints(connection: sa.Connection, rows: Sequence[sa.Row[Any]]) -> dict[str, Imprint]:
+    keys: defaultdict[str, dict[int, Keys]] = defaultdict(dict)
+    openings: defaultdict[str, dict[int, Keys]] = defaultdict(dict)
+    for version, table in journal_tokens.items():
+        is_wanted = among(connection, table.c.id, [row.id for row in rows])
+        for entry_id, packed, opening in connection.execute(sa.select(table).where(is_wanted)):
+            keys[entry_id][version] = unpack(packed)
+            openings[entry_id][version] = unpack(opening or b"")
+    return {
+        x.id: Imprint(
+            x.identity, x.subject, _sender(x), x.addresses or b"", keys[x.id], openings[x.id]
+        )
+        for x in rows
+        if x.id in keys
+    }
+
+
+def _sender(row: sa.Row[Any]) -> Sender:
+    """Release 1.0.0 noted only the From header."""
+    if row.sender_name:
+        return Sender.from_name(row.sender_name)
+    claimed = header_addresses(row.author.encode(errors="replace"))
+    return Sender(claimed[0] if len(claimed) == 1 else "", claimed=claimed)
+
+
+def _entry(row: sa.Row[Any], recipients: list[sa.Row[Any]], with_clues: bool) -> Entry:
+    deliveries = sorted((_delivery(row, each) for each in recipients), key=lambda x: x.address)
+    clues = tuple(Clue(*clue) for clue in json.loads(row.clues)) if with_clues else ()
+    return Entry(
+        id=row.id,
+        time=row.time,
+        identity=row.identity,
+        route=row.route,
+        queue_id=row.queue_id,
+        sender=row.sender,
+        author=row.author if row.search else with_plain_spaces(row.author),
+        subject=row.subject if row.search else with_plain_spaces(row.subject),
+        verdict=Verdict(row.verdict, row.log_odds, clues, row.reason, *_decider(row)),
+        deliveries=tuple(deliveries),
+        login=row.login,
+        sender_name=row.sender_name,
+        message_id=row.message_id_text,
+    )
+
+
+def _delivery(entry: sa.Row[Any], row: sa.Row[Any]) -> Delivery:
+    """Release 1.0.0 had one score for all, and no users."""
+    log_odds = entry.log_odds if row.log_odds is None else row.log_odds
+    verdict = Verdict(row.verdict, log_odds, (), entry.reason, *_decider(row))
+    return Delivery(row.address, row.user or row.address, verdict)
+
+
+def _decider(row: sa.Row[Any]) -> tuple[str, str]:
+    return row.decided_by or "tokens", row.detail
+
+
+def _is_found_by(text: str) -> sa.ColumnElement[bool]:
+    """Release 1.0.0's rows have no text to search, and are read the slow way until they expire."""
+    is_in_old_row = (journal.c.search == "") & _contains(text, "sender", "author", "subject")
+    is_in_ids = (
+        journal.c[x].icontains(printable(text), autoescape=True) for x in ("queue_id", "id")
+    )
+    return sa.or_(
+        journal.c.search.contains(searchable(text), autoescape=True),
+        is_in_old_row,
+        *is_in_ids,
+        journal.c.message_id_text == f"<{printable(text).strip('<>')}>",
+        _went_to(text),
+    )
+
+
+def _contains(text: str, *columns: str) -> sa.ColumnElement[bool]:
+    return sa.or_(*(mentions(journal.c[name], text) for name in columns))
+
+
+def _any_verdict_fits(wanted: EntryFilter) -> sa.ColumnElement[bool]:
+    """The entry's own, or that of a recipient who differs from it."""
+    is_theirs = journal_recipients.c.id == journal.c.id
+    fitting = sa.select(sa.func.count()).where(is_theirs, *wanted.of_deliveries()).scalar_subquery()
+    differ = journal.c.decided_by == "recipients"
+    return sa.and_(*wanted.of_verdict(journal)) | (sa.case((differ, fitting), else_=0) > 0)
+
+
+def _went_to(recipient: str) -> sa.ColumnElement[bool]:
+    return _has_delivery(_is_to(recipient))
+
+
+def _is_to(recipient: str) -> sa.ColumnElement[bool]:
+    recipient, to = printable(recipient).lower().removeprefix("@"), journal_recipients.c
+    return (to.address if "@" in recipient else to.domain) == recipient
+
+
+def _has_delivery(*conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+    return journal.c.id.in_(sa.select(journal_recipients.c.id).where(*conditions))

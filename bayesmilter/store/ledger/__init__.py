@@ -1,0 +1,1 @@
+"""The lessons, those who gave them, and the reports that are held."""

@@ -1,0 +1,1 @@
+"""The counts that follow from the ledger, and the copies of them that scoring uses."""

@@ -1,0 +1,1 @@
+"""Rules, contacts, and all that is kept under a person's name."""
