@@ -3,10 +3,14 @@
 A leap looks the same as a long pause. Either is believed once the new time has held for a day.
 """
 
+import logging
+
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.marks import delete_mark, read_marks, set_mark
 from bayesmilter.store.ledger.figures import last_lesson_time
 from bayesmilter.times import DAY, iso_time
+
+log = logging.getLogger(__name__)
 
 _BELIEVED, _LEAP = "clock", "clock-leap"  # These are marks.
 _LONGEST_STEP = 7 * DAY
@@ -19,19 +23,20 @@ def believed_time(database: Database, now: float) -> float:
     last = noted or last_lesson_time(database) or now
     leap, ended = marks.get(_LEAP, (0.0, ""))
     is_leaping = bool(leap) and not ended
-    if is_leaping and now >= leap + DAY:
+    if is_leaping and abs(now - last) <= _LONGEST_STEP:
+        set_mark(database, _LEAP, leap, str(now))  # The clock is back, and the note says when.
+    elif is_leaping and now >= leap + DAY:
         last, is_leaping = leap, False
         with database.write() as connection:
             delete_mark(connection, _LEAP)
-    if now - last > _LONGEST_STEP:
-        if not is_leaping or now < leap:
-            set_mark(database, _LEAP, now)
-        now = last
-    elif is_leaping:  # The clock has been put back, and the note says when.
-        set_mark(database, _LEAP, leap, str(now))
-    if noted is None or abs(now - noted) >= _NOTED_EVERY:
-        set_mark(database, _BELIEVED, now)
-    return now
+    if abs(now - last) <= _LONGEST_STEP:
+        last = now
+    elif not is_leaping or now < leap:
+        log.warning("the clock has jumped from %s to %s", iso_time(last), iso_time(now))
+        set_mark(database, _LEAP, now)
+    if noted is None or abs(last - noted) >= _NOTED_EVERY:
+        set_mark(database, _BELIEVED, last)
+    return min(last, now)
 
 
 def clock_warning(database: Database, now: float) -> str | None:
@@ -46,5 +51,5 @@ def clock_warning(database: Database, now: float) -> str | None:
             " expires until the new one has held for a day."
         )
     if abs(now - float(ended)) < DAY:
-        return f"The clock was ahead, at {iso_time(leap)}, and is back. Nothing expired by it."
+        return f"The clock was wrong, at {iso_time(leap)}, and is back. Nothing expired by it."
     return None

@@ -4,6 +4,7 @@ import time
 
 from bayesmilter.config.settings import Settings
 from bayesmilter.filter import Filter
+from bayesmilter.learning.clock import believed_time
 from bayesmilter.mail.envelope import Envelope
 from bayesmilter.records.lessons import HeldReport
 from bayesmilter.times import DAY
@@ -58,3 +59,10 @@ def test_learning_goes_on_after_a_wrong_time_was_believed(site):
         ahead(site, seconds).maintain()
     record_scans(site.database, mixed_message(1), to=(TRAP,))
     assert site.maintain(wait_for_disputes=False).trapped == 1
+
+
+def test_a_clock_that_was_behind_is_believed_as_soon_as_it_is_back(site):
+    ahead(site, -YEAR).trim()
+    assert "clock-jumped" in warnings(site)
+    now = time.time()
+    assert believed_time(site.database, now) == now

@@ -22,6 +22,9 @@ from tests.support.releases import FIXTURES, fill_from
 
 USED = FIXTURES / "1.1.0-used"
 ANSWERS = json.loads((USED / "answers.json").read_text())
+for _lesson in ANSWERS["lessons list --limit 200"]:
+    if _lesson["user"]:  # Release 1.1.0 did not call a forget a correction if the command made it.
+        _lesson["is_correction"] = True
 MADE_AT = 1798549136
 MOVED_COPY = "1798549000.moved.imap.example.org"  # a Maildir's file name is Dovecot's guid
 
