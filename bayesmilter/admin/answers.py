@@ -38,6 +38,7 @@ class Delivery(Verdict):
 
     address: str
     user: str
+    fate: str = Field(description="deferred, refused or quarantined; empty if it was passed on.")
 
 
 class Entry(Verdict):

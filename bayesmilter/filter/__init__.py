@@ -28,7 +28,7 @@ from bayesmilter.mail.envelope import Envelope
 from bayesmilter.people import outgoing
 from bayesmilter.people.directory import Directory
 from bayesmilter.records.imprint import Imprint
-from bayesmilter.records.journal import Entry
+from bayesmilter.records.journal import Entry, Fate
 from bayesmilter.records.lessons import Correction, Kind, Lesson, Origin, Outcome, Route, Undone
 from bayesmilter.records.people import Reporter, User
 from bayesmilter.store.db.database import LOCK_SECONDS, Database, without_password
@@ -44,10 +44,12 @@ from bayesmilter.store.people.acquaintances import (
 )
 
 if TYPE_CHECKING:  # Methods import these when they run, which keeps `classify` quick to start.
+    from bayesmilter.filter.digests import DigestsPart
     from bayesmilter.filter.figures import FiguresPart
     from bayesmilter.filter.held import HeldPart
     from bayesmilter.filter.journal import JournalPart
     from bayesmilter.filter.people import RulesPart, UsersPart
+    from bayesmilter.filter.tending import TendingPart
     from bayesmilter.learning.teacher import Teacher
     from bayesmilter.learning.upkeep import Round
     from bayesmilter.reporting.figures import Stats
@@ -122,6 +124,10 @@ class Filter:
     def check_each(self, envelope: Envelope, raw: bytes | bytearray) -> list[Decision]:
         """Does the same where each recipient can have a copy of their own."""
         return Pipeline(self._judge, self._writer.record, self._clock).check_each(envelope, raw)
+
+    def note_fate(self, decision: Decision, recipient: str, fate: Fate) -> None:
+        """Notes, for `flush_journal`, that this recipient's copy was not passed on."""
+        self._writer.note_fate(decision.id, recipient, fate)
 
     def flush_journal(self) -> None:
         self._writer.flush()
@@ -336,6 +342,18 @@ class Filter:
         from bayesmilter.filter.figures import FiguresPart
 
         return FiguresPart(self.database, self.settings)
+
+    @property
+    def tending(self) -> "TendingPart":
+        from bayesmilter.filter.tending import TendingPart
+
+        return TendingPart(self.database)
+
+    @property
+    def digests(self) -> "DigestsPart":
+        from bayesmilter.filter.digests import DigestsPart
+
+        return DigestsPart(self.database, self.settings)
 
     def _judging_by(self, models: Models, known: Acquaintances) -> Self:
         twin = copy.copy(self)

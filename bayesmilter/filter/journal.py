@@ -6,6 +6,7 @@ from typing import Any
 
 from bayesmilter.config.settings import Settings
 from bayesmilter.filter import arguments
+from bayesmilter.records.imprint import Imprint
 from bayesmilter.records.journal import Delivered, Entry, Move
 from bayesmilter.records.lessons import Lesson
 from bayesmilter.reporting.groups import By, MailGroup, group_entries, recipient_of
@@ -41,15 +42,25 @@ class JournalPart:
         version = current_state(self.database).token_version
         return any(version in x.keys for _, x in entries.imprints_of(self.database, [entry.id]))
 
-    def delivered_since(self, since: float) -> Iterator[Delivered]:
+    def delivered_since(self, since: float, **wanted: Any) -> Iterator[Delivered]:
         """Yields incoming mail, newest first. Tokens of a version not in use count as expired."""
         version = current_state(self.database).token_version
-        for mail in entries.delivered_since(self.database, since):
+        for mail in entries.find_delivered(self.database, EntryFilter(since=since, **wanted)):
             is_usable = not mail.imprint or version in mail.imprint.keys
             yield mail if is_usable else replace(mail, imprint=None)
 
+    def imprints(self, entry_ids: Sequence[str]) -> dict[str, Imprint]:
+        """Leaves out the entries whose tokens have expired."""
+        return dict(entries.imprints_of(self.database, entry_ids))
+
+    def reported_misses(self, since: float, limit: int) -> list[str]:
+        return entries.reported_misses(self.database, since, limit)
+
     def lessons_about(self, entry_ids: Sequence[str]) -> dict[str, list[Lesson]]:
         return entries.lessons_about(self.database, entry_ids)
+
+    def moves_of(self, user: str, entry_ids: Sequence[str]) -> list[Move]:
+        return moves.moves_of(self.database, user, entry_ids)
 
     def save_moves(self, made: Sequence[Move]) -> None:
         moves.save_moves(self.database, made)

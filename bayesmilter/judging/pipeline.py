@@ -16,6 +16,7 @@ from bayesmilter.judging.decision import Decision, decision_on
 from bayesmilter.judging.judge import Judge, unjudged
 from bayesmilter.judging.reading import Reading
 from bayesmilter.mail.envelope import Envelope
+from bayesmilter.mail.other_filter import other_verdict
 from bayesmilter.mail.parties import is_bounce_or_automatic_reply
 from bayesmilter.mail.threads import answered_key, message_key
 from bayesmilter.people import outgoing
@@ -85,6 +86,7 @@ class Pipeline:
         scan.author, scan.message_key = reading.message.header(b"from"), message_key(top)
         scan.message_id = top.field(b"message-id").decode("latin-1")
         scan.is_automatic = is_bounce_or_automatic_reply(top)
+        scan.other_verdict = other_verdict(top, settings.policy)
         if login := outgoing.login_of(envelope, top, settings):
             directory = Directory(settings)
             scan.login = outgoing.sending_user(login, envelope, directory)

@@ -20,6 +20,7 @@ from bayesmilter.listeners.milter_wire import Command
 from bayesmilter.listeners.smtp_wire import CRLF
 from bayesmilter.listeners.spool import Spool
 from bayesmilter.mail.envelope import Envelope
+from bayesmilter.records.journal import Fate
 
 log = logging.getLogger(__name__)
 
@@ -172,7 +173,12 @@ class MilterSession:
             edits = unscored_edits(self._filter.settings)
         else:
             decision = await checked(self._filter.check, envelope, message.spool)
-            if refusal := replies.refusal(decision):
+            refusal = replies.refusal(decision)
+            if refusal or decision.action is Action.QUARANTINE:
+                fate = replies.fate_of(refusal) if refusal else Fate.QUARANTINED
+                for recipient in envelope.recipients:
+                    self._filter.note_fate(decision, recipient, fate)
+            if refusal:
                 return wire.refuse(refusal)
             if decision.action is Action.QUARANTINE:
                 answer += wire.quarantine(f"spam, id={decision.id}")

@@ -192,6 +192,10 @@ class Proxy:
                 some = replace(transaction, relayed=[transaction.relayed[x] for x in sharing])
                 answers = await self._relay_apart(some, message, decision)
             outcomes.update(zip(sharing, answers, strict=True))
+        for place, reply in outcomes.items():
+            if not reply.ok:
+                address = transaction.relayed[place].address
+                self._filter.note_fate(decisions[place], address, replies.fate_of(reply))
         return [outcomes[place] for place in range(len(decisions))]
 
     async def _relay_apart(

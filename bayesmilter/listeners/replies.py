@@ -2,6 +2,7 @@
 
 from bayesmilter.judging.decision import Action, Decision
 from bayesmilter.listeners.smtp_wire import Reply
+from bayesmilter.records.journal import Fate
 
 OK = Reply(b"250 2.0.0 Ok")
 REPORT_RECEIVED = Reply(b"250 2.0.0 Report received")
@@ -20,3 +21,7 @@ def refusal(decision: Decision) -> Reply | None:
     if decision.action is Action.REJECT:
         return Reply(b"550 5.7.1 Message refused as spam, id=%b" % decision.id.encode())
     return LOCAL_PROBLEM if decision.action is Action.DEFER else None
+
+
+def fate_of(failure: Reply) -> Fate:
+    return Fate.REFUSED if failure.code >= 500 else Fate.DEFERRED

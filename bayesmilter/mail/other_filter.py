@@ -25,11 +25,11 @@ _SPAM_VALUES = {
 }
 
 
-def other_verdict(top: Entity, policy: Policy) -> Literal["spam", "ham", ""]:
-    """Returns "" outside a trial, or without such a header, as in mail that rspamd lets in."""
+def other_verdict(top: Entity, policy: Policy) -> Literal["spam", "ham", "none", ""]:
+    """Returns "" outside a trial, and "none" without such a header, as rspamd leaves good mail."""
     if not policy.trial:
         return ""
     values = {name: value for name in _SPAM_VALUES if (value := top.field(name).strip())}
     if any(_SPAM_VALUES[name].match(value) for name, value in values.items()):
         return "spam"
-    return "ham" if values else ""
+    return "ham" if values else "none"

@@ -30,6 +30,14 @@ class DecidedBy(StrEnum):
     RECIPIENTS = "recipients"  # One copy serves users whose verdicts differ.
 
 
+class Fate(StrEnum):
+    """What kept a copy from its recipient."""
+
+    DEFERRED = "deferred"
+    REFUSED = "refused"
+    QUARANTINED = "quarantined"
+
+
 @dataclass(frozen=True, slots=True)
 class Delivery:
     """One recipient's own verdict."""
@@ -37,9 +45,11 @@ class Delivery:
     address: str
     user: str
     verdict: Verdict
+    fate: str = ""  # This is empty if it was passed on.
 
     def as_json(self) -> dict[str, Any]:
-        return {"address": self.address, "user": self.user, **verdict_json(self.verdict)}
+        about = {"address": self.address, "user": self.user, "fate": self.fate}
+        return about | verdict_json(self.verdict)
 
 
 @dataclass(slots=True)
@@ -56,6 +66,7 @@ class Scan:
     message_id: str = ""
     message_key: int | None = None  # the hash of its Message-ID
     is_automatic: bool = False  # It is a bounce or an automatic reply.
+    other_verdict: str = ""  # another filter's, during a trial
     deliveries: tuple[Delivery, ...] = ()
     login: str = ""  # This and the rest are of outgoing mail.
     contacts: Sequence[Contact] = ()
@@ -83,6 +94,10 @@ class Entry:
     @property
     def recipients(self) -> tuple[str, ...]:
         return tuple(delivery.address for delivery in self.deliveries)
+
+    def tag_for(self, delivery: Delivery) -> str:
+        """Returns the label on that copy. Only with LMTP does each recipient get their own."""
+        return (delivery if self.route == "lmtp" else self).verdict.label
 
     def verdict_for(self, user: User | None) -> Verdict:
         return next((x.verdict for x in self.deliveries if x.user == user), self.verdict)

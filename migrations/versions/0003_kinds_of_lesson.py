@@ -1,5 +1,6 @@
 """Each lesson says what kind it is and whether it is its user's last word. Rule ids stay unique.
 
+`tend` gets its orders and digests.
 It runs in one transaction, so an interruption changes nothing.
 """
 
@@ -13,6 +14,7 @@ down_revision = "0002"
 def upgrade() -> None:
     _lessons()
     _rules()
+    _tending()
 
 
 def _lessons():
@@ -49,3 +51,30 @@ def _rules():
         "state", sa.Column("last_rule", sa.BigInteger(), nullable=False, server_default="0")
     )
     op.execute("UPDATE state SET last_rule = (SELECT coalesce(max(id), 0) FROM rules)")
+
+
+def _tending():
+    def required(kind, *names):
+        return [sa.Column(name, kind, nullable=False) for name in names]
+
+    for table, name in (("journal", "other_verdict"), ("journal_recipients", "fate")):
+        op.add_column(table, sa.Column(name, sa.Text(), nullable=False, server_default=""))
+    op.create_table(
+        "orders",
+        *required(sa.Text(), "id", "user", "run", "label", "errand", "outcome", "detail"),
+        *required(sa.Text(), "host", "answered_by"),
+        *required(sa.Double(), "asked", "tried"),
+        sa.PrimaryKeyConstraint("id", "user", "run"),
+    )
+    op.create_index("ix_orders_run", "orders", ["run"])
+    op.create_index("ix_orders_asked", "orders", ["asked"])
+    op.create_table(
+        "digests",
+        *required(sa.Text(), "id", "user", "entry_ids", "senders", "sending_host"),
+        *required(sa.Double(), "time"),
+        *required(sa.Integer(), "day"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("user", "day", name="uq_digests_user_day"),
+    )
+    op.create_index("ix_digests_time", "digests", ["time"])
+    op.create_table("digest_stops", sa.Column("user", sa.Text(), primary_key=True))

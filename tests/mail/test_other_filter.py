@@ -18,7 +18,7 @@ from bayesmilter.mail.other_filter import other_verdict
         ("X-Spam-Status: Yes, score=9.1\nX-Spam-Status: No", "spam"),
         ("X-Bogosity: Unsure, tests=bogofilter, spamicity=0.52", "ham"),
         ("X-Bogosity: Spam, tests=bogofilter", "spam"),
-        ("X-Mailer: yes", ""),
+        ("X-Mailer: yes", "none"),
     ],
 )
 def test_the_usual_filters_headers(headers, verdict):

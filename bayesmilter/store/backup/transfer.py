@@ -52,6 +52,9 @@ _TABLES = {
         schema.journal_recipients,
         *schema.journal_tokens.values(),
         schema.moves,
+        schema.orders,
+        schema.digests,
+        schema.digest_stops,
         schema.tallies,
         schema.held_reports,
         schema.marks,
@@ -100,6 +103,13 @@ def export_lines(database: Database) -> Iterator[bytes]:
                 for row in _with_tokens(connection, rows) if table is schema.lessons else rows:
                     yield _line([name, row])
         yield _line({"rows": count})
+
+
+def count_lessons(lines: Iterable[bytes]) -> int:
+    """Reads an export as an import would, and stores nothing. Raises InputError for damage."""
+    numbered = enumerate(lines, 1)
+    header = _header(next(numbered, (1, b""))[1])
+    return sum(name == "lessons" for name, _ in _rows(numbered, header))
 
 
 def load_lines(database: Database, lines: Iterable[bytes]) -> ExportHeader:

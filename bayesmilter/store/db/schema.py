@@ -228,6 +228,7 @@ journal = Table(
     _text("search"),  # sender, author and subject, as text.searchable gives them
     _text("sender_name"),  # as `Sender.name` gives it
     Column("addresses", LargeBinary),  # hashed, for erasure
+    _text("other_verdict"),  # another filter's, during a trial
     _flag("is_automatic"),  # a bounce or an automatic reply
 )
 
@@ -248,6 +249,7 @@ journal_recipients = Table(
     _text("decided_by"),
     _text("detail"),
     Column("log_odds", Double),
+    _text("fate"),  # empty if it was passed on
     Index("ix_journal_recipients_address", "address", "hour", "verdict", "id"),
     Index("ix_journal_recipients_domain", "domain", "hour", "verdict", "id"),
     _partial_index("ix_journal_recipients_alias", IS_ALIAS, "user", "address"),
@@ -265,7 +267,7 @@ journal_tokens = {
     for version in TOKEN_VERSIONS
 }
 
-# The delivered copies that `recheck --move` moved, so that it can be undone.
+# The delivered copies that a clean-up moved, so that it can be undone.
 moves = Table(
     "moves",
     metadata,
@@ -278,8 +280,41 @@ moves = Table(
     Column("guid", Text, nullable=False),  # Dovecot's, of the copy
 )
 
+# The moves that `tend` is asked for, with their outcomes.
+orders = Table(
+    "orders",
+    metadata,
+    Column("id", Text, primary_key=True),  # in the journal
+    Column("user", Text, primary_key=True),
+    Column("run", Text, primary_key=True, index=True),
+    Column("label", Text, nullable=False),
+    Column("errand", Text, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("detail", Text, nullable=False),
+    Column("asked", Double, nullable=False, index=True),
+    Column("host", Text, nullable=False),  # the last to take it, at the time `tried`
+    Column("tried", Double, nullable=False),
+    Column("answered_by", Text, nullable=False),  # hosts, each between spaces
+)
+
+# What each digest listed, one item a line, so that an answer need give only numbers.
+digests = Table(
+    "digests",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("user", Text, nullable=False),
+    Column("time", Double, nullable=False, index=True),
+    Column("day", Integer, nullable=False),
+    Column("entry_ids", Text, nullable=False),
+    Column("senders", Text, nullable=False),
+    Column("sending_host", Text, nullable=False),  # empty once it is known to be in the inbox
+    UniqueConstraint("user", "day", name="uq_digests_user_day"),
+)
+
+digest_stops = Table("digest_stops", metadata, Column("user", Text, primary_key=True))
+
 # All that is kept of a scanned message, each by its `id`. Expiry and erasure go by this list.
-JOURNAL_TABLES = (journal, journal_recipients, moves, *journal_tokens.values())
+JOURNAL_TABLES = (journal, journal_recipients, moves, orders, *journal_tokens.values())
 
 # Anonymous counters by the hour since 1970. Hour 0 holds the totals of all time.
 tallies = Table(

@@ -1,4 +1,4 @@
-"""Long work on the whole ledger is done by one process of a site at a time.
+"""Long work on the whole ledger, and each job of `tend`, is done by one process at a time.
 
 The lock belongs to an open file or connection, so a process that dies cannot keep it. It holds up
 neither mail nor reports.
@@ -8,6 +8,7 @@ import fcntl
 import os
 import threading
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -33,7 +34,7 @@ def upkeep_turn(database: Database, wait: bool = True) -> Iterator[bool]:
         return
     database.prepare()
     while True:
-        with _lock_folder(Path(store)) if database.path else _lock_database(database) as is_ours:
+        with _lock(Path(store)) if database.path else _lock_database(database) as is_ours:
             if is_ours or not wait:
                 with ExitStack() as stack:
                     if is_ours:
@@ -45,12 +46,27 @@ def upkeep_turn(database: Database, wait: bool = True) -> Iterator[bool]:
 
 
 @contextmanager
-def _lock_folder(folder: Path) -> Iterator[bool]:
+def host_turn(database: Database, host: str, job: str) -> Iterator[None]:
+    database.prepare()
+    lock_file = Path(f"{database.path}-{job}-lock") if database.path else None
+    key = zlib.crc32(f"{host} {job}".encode())
+    while True:
+        with (
+            _lock(lock_file, os.O_CREAT) if lock_file else _lock_database(database, key) as is_ours
+        ):
+            if is_ours:
+                yield
+                return
+        time.sleep(_RETRY_SECONDS)
+
+
+@contextmanager
+def _lock(path: Path, flags: int = 0) -> Iterator[bool]:
     """Not the store's own file: closing any descriptor of that would drop SQLite's locks."""
     try:
-        descriptor = os.open(folder, os.O_RDONLY)
+        descriptor = os.open(path, os.O_RDONLY | flags, 0o660)
     except OSError as error:
-        raise StoreError(f"{folder}: {error.strerror}") from error
+        raise StoreError(f"{path}: {error.strerror}") from error
     try:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -63,7 +79,7 @@ def _lock_folder(folder: Path) -> Iterator[bool]:
 
 
 @contextmanager
-def _lock_database(database: Database) -> Iterator[bool]:
+def _lock_database(database: Database, key: int = _ADVISORY_LOCK) -> Iterator[bool]:
     with database.read() as connection:
         connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
-        yield bool(connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(_ADVISORY_LOCK))))
+        yield bool(connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(key))))

@@ -14,9 +14,9 @@ from bayesmilter.errors import InputError
 from bayesmilter.mail.authentication import header_addresses
 from bayesmilter.records.imprint import Imprint, Sender
 from bayesmilter.records.journal import Delivered, Delivery, Entry, id_prefix
-from bayesmilter.records.lessons import Lesson
+from bayesmilter.records.lessons import Kind, Lesson
 from bayesmilter.store.db.database import Database, Readable
-from bayesmilter.store.db.schema import journal, journal_recipients, journal_tokens
+from bayesmilter.store.db.schema import journal, journal_recipients, journal_tokens, lessons
 from bayesmilter.store.db.values import among, mentions, unpack
 from bayesmilter.store.journal.figures import Deliveries, Recipient, count_deliveries
 from bayesmilter.store.journal.moves import read_moves
@@ -87,20 +87,35 @@ def find_entries(store: Readable, wanted: EntryFilter, limit: int) -> list[Entry
         return _entries(connection, connection.execute(query.limit(limit)).all())
 
 
-def delivered_since(database: Database, since: float) -> Iterator[Delivered]:
+def find_delivered(database: Database, wanted: EntryFilter) -> Iterator[Delivered]:
     """Yields incoming mail, newest first and without its clues."""
-    query = sa.select(journal).where(journal.c.id >= id_prefix(since), journal.c.login == "")
+    query = sa.select(journal).where(*wanted.conditions(), journal.c.login == "")
     page = query = query.order_by(journal.c.id.desc()).limit(_PAGE)
     while True:
         with database.read() as connection:
             if not (rows := connection.execute(page).all()):
                 return
             entries, imprints = _entries(connection, rows, False), _imprints(connection, rows)
-            lessons = histories(connection, (row.identity for row in rows))
+            taught = histories(connection, (row.identity for row in rows))
             moves = read_moves(connection, [row.id for row in rows])
         for x in entries:
-            yield Delivered(x, imprints.get(x.id), lessons[x.identity], moves[x.id])
+            yield Delivered(x, imprints.get(x.id), taught[x.identity], moves[x.id])
         page = query.where(journal.c.id < rows[-1].id)
+
+
+def reported_misses(database: Database, since: float, limit: int) -> list[str]:
+    """Returns the entries that were let through and then junked by a user, latest report first."""
+    query = sa.select(sa.func.max(journal.c.id)).where(
+        lessons.c.identity == journal.c.identity,
+        lessons.c.kind == Kind.OPINION,
+        lessons.c.time >= since,
+        lessons.c.label == "spam",
+        lessons.c.is_counted,
+        journal.c.verdict != "spam",
+    )
+    query = query.group_by(lessons.c.id).order_by(lessons.c.id.desc()).limit(limit)
+    with database.read() as connection:
+        return list(connection.scalars(query))
 
 
 def imprints_of(store: Readable, entry_ids: Sequence[str]) -> Iterator[tuple[str, Imprint]]:
@@ -117,8 +132,8 @@ def lessons_about(database: Database, entry_ids: Sequence[str]) -> dict[str, lis
     with database.read() as connection:
         is_wanted = among(connection, journal.c.id, entry_ids)
         rows = connection.execute(sa.select(*journal.c["id", "identity"]).where(is_wanted)).all()
-        lessons = histories(connection, (row.identity for row in rows))
-    return {row.id: lessons[row.identity] for row in rows}
+        taught = histories(connection, (row.identity for row in rows))
+    return {row.id: taught[row.identity] for row in rows}
 
 
 def deliveries_of(database: Database, wanted: EntryFilter) -> list[Deliveries]:
@@ -203,7 +218,7 @@ def _delivery(entry: sa.Row[Any], row: sa.Row[Any]) -> Delivery:
     """Release 1.0.0 had one score for all, and no users."""
     log_odds = entry.log_odds if row.log_odds is None else row.log_odds
     verdict = Verdict(row.verdict, log_odds, (), entry.reason, *_decider(row))
-    return Delivery(row.address, row.user or row.address, verdict)
+    return Delivery(row.address, row.user or row.address, verdict, row.fate)
 
 
 def _decider(row: sa.Row[Any]) -> tuple[str, str]:

@@ -37,6 +37,12 @@ def read_moves(connection: sa.Connection, ids: Sequence[str]) -> defaultdict[str
     return found
 
 
+def moves_of(database: Database, user: str, ids: Sequence[str]) -> list[Move]:
+    with database.read() as connection:
+        is_wanted = among(connection, moves.c.id, ids) & (moves.c.user == user)
+        return [Move(**x) for x in connection.execute(sa.select(moves).where(is_wanted)).mappings()]
+
+
 def undoable_moves(database: Database, since: float | None = None) -> list[Move]:
     """Those made since then, or else those of the latest run."""
     is_undoable = moves.c.guid != ""

@@ -18,6 +18,7 @@ from bayesmilter.store.journal.tallies import hour_of
 from bayesmilter.times import DAY
 
 _TALLY_DAYS = 400
+_DIGEST_DAYS = 30
 _AT_ONCE = 2000
 _USUAL_TOKEN_BYTES = 6000
 _USUAL_RECIPIENTS = 3
@@ -30,6 +31,8 @@ def trim_journal(database: Database, settings: Journal, now: float) -> None:
     with database.write() as connection:
         is_old = schema.tallies.c.hour.between(1, hour_of(now - _TALLY_DAYS * DAY))
         connection.execute(sa.delete(schema.tallies).where(is_old))
+        is_old = schema.digests.c.time < now - _DIGEST_DAYS * DAY
+        connection.execute(sa.delete(schema.digests).where(is_old))
 
 
 def trim_large_entries(database: Database, settings: Journal) -> None:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from bayesmilter.config.storage import Journal
 from bayesmilter.records.imprint import Imprint
-from bayesmilter.records.journal import DecidedBy, Delivery, Scan
+from bayesmilter.records.journal import DecidedBy, Delivery, Fate, Scan
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.schema import journal, journal_recipients, journal_tokens
 from bayesmilter.store.db.values import insert, pack, stored_name
@@ -20,12 +20,17 @@ from bayesmilter.text import printable, searchable
 _MOST_WAITING = 5000  # while the store is away; later scans are tallied but get no entry
 _MOST_ADDRESSES_OF_A_USER = 10  # in one entry; plus-addresses and a catch-all have no end
 _MOST_ADDRESS_BYTES = 1024  # of the hashes of the addresses in one message's header
+_SET_FATE = sa.update(journal_recipients).where(
+    journal_recipients.c.id == sa.bindparam("scan"),
+    journal_recipients.c.address == sa.bindparam("to"),
+)
 
 
 class JournalWriter:
     def __init__(self, database: Database, settings: Journal) -> None:
         self._database, self.settings = database, settings
         self._scans: list[Scan] = []
+        self._fates: list[dict[str, str]] = []
         self._tally: Tally = Counter()
         self._lock = threading.Lock()
         self._flushing = threading.Lock()
@@ -47,18 +52,26 @@ class JournalWriter:
             else:
                 self._tally[hour, "journal", "dropped"] += 1
 
+    def note_fate(self, scan_id: str, address: str, fate: Fate) -> None:
+        """The next hop answers after the scan is recorded, and perhaps after it is written."""
+        with self._lock:
+            if len(self._fates) < _MOST_WAITING:
+                self._fates.append({"scan": scan_id, "to": stored_name(address), "fate": fate})
+
     def flush(self) -> None:
         """Raises StoreError, and then keeps everything for the next call."""
         with self._flushing:
             with self._lock:
-                scans, tally = self._scans.copy(), self._tally.copy()
-            if not tally:
+                scans, fates, tally = self._scans.copy(), self._fates.copy(), self._tally.copy()
+            if not (tally or fates):
                 return
             with self._database.write() as connection:
                 self._write(connection, scans)
+                if fates:
+                    connection.execute(_SET_FATE, fates)
                 add_tallies(connection, tally)
             with self._lock:
-                del self._scans[: len(scans)]
+                del self._scans[: len(scans)], self._fates[: len(fates)]
                 self._tally -= tally
 
     def _write(self, connection: sa.Connection, scans: list[Scan]) -> None:
@@ -105,6 +118,7 @@ def _entry(scan: Scan) -> dict[str, Any]:
         "sender_name": printable(imprint.sender.name, 330),
         "addresses": imprint.addresses[:_MOST_ADDRESS_BYTES],
         "is_automatic": scan.is_automatic,
+        "other_verdict": scan.other_verdict,
     }
 
 

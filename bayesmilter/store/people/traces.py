@@ -130,11 +130,13 @@ def delete_traces(
 
     `doomed` and `kept` are the ids of the journal entries that name them.
     """
-    names, token_names = person.names, schema.token_names.c
+    names, token_names, digests = person.names, schema.token_names.c, schema.digests.c
     for column, keys in (
         (held_reports.c.id, held_reports_of(connection, person)),
         (token_names.key, _mentioning(connection, token_names.key, token_names.text, person)),
         *((x, names) for x in (schema.reporters.c.name, schema.moves.c.user)),
+        *((x.c.user, names) for x in (schema.orders, schema.digests, schema.digest_stops)),
+        (digests.id, _mentioning(connection, digests.id, digests.senders, person)),
         *((x, names) for x in rules.c["owner", "sender"]),
         *((table.c.id, doomed) for table in reversed(schema.JOURNAL_TABLES)),
     ):
