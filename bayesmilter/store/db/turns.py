@@ -51,9 +51,8 @@ def host_turn(database: Database, host: str, job: str) -> Iterator[None]:
     lock_file = Path(f"{database.path}-{job}-lock") if database.path else None
     key = zlib.crc32(f"{host} {job}".encode())
     while True:
-        with (
-            _lock(lock_file, os.O_CREAT) if lock_file else _lock_database(database, key) as is_ours
-        ):
+        lock = _lock(lock_file, os.O_CREAT) if lock_file else _lock_database(database, key)
+        with lock as is_ours:
             if is_ours:
                 yield
                 return

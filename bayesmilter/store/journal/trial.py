@@ -35,9 +35,8 @@ _TRUTH = sa.func.coalesce(_REPORTED_AS, sa.case((_WAS_ANSWERED, "ham"), else_=""
 def count_other_verdicts(store: Readable, since: float) -> Counter[str]:
     query = sa.select(journal.c.other_verdict, sa.func.count()).where(_was_compared(since))
     with store.read() as connection:
-        return Counter(
-            {x: n for x, n in connection.execute(query.group_by(journal.c.other_verdict))}
-        )
+        rows = connection.execute(query.group_by(journal.c.other_verdict))
+        return Counter({row[0]: row[1] for row in rows})
 
 
 def count_disputed(store: Readable, since: float) -> Counter[tuple[bool, str]]:
@@ -46,14 +45,14 @@ def count_disputed(store: Readable, since: float) -> Counter[tuple[bool, str]]:
     columns = each.where(_was_compared(since), _DIFFER).subquery().c
     with store.read() as connection:
         rows = connection.execute(sa.select(*columns, sa.func.count()).group_by(*columns))
-        return Counter({(bool(we_tagged), truth): count for we_tagged, truth, count in rows})
+        return Counter({(bool(row[0]), row[1]): row[2] for row in rows})
 
 
 def latest_disputed(store: Readable, since: float, limit: int) -> list[Disputed]:
     query = sa.select(*journal.c["id", "time", "subject", "verdict"], _TRUTH)
     query = query.where(_was_compared(since), _DIFFER).order_by(journal.c.id.desc()).limit(limit)
     with store.read() as connection:
-        return [Disputed(*row) for row in connection.execute(query)]
+        return [Disputed._make(row) for row in connection.execute(query)]
 
 
 def _was_compared(since: float) -> sa.ColumnElement[bool]:

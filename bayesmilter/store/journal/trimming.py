@@ -31,8 +31,8 @@ def trim_journal(database: Database, settings: Journal, now: float) -> None:
     with database.write() as connection:
         is_old = schema.tallies.c.hour.between(1, hour_of(now - _TALLY_DAYS * DAY))
         connection.execute(sa.delete(schema.tallies).where(is_old))
-        is_old = schema.digests.c.time < now - _DIGEST_DAYS * DAY
-        connection.execute(sa.delete(schema.digests).where(is_old))
+        has_expired = schema.digests.c.time < now - _DIGEST_DAYS * DAY
+        connection.execute(sa.delete(schema.digests).where(has_expired))
 
 
 def trim_large_entries(database: Database, settings: Journal) -> None:
