@@ -33,3 +33,9 @@ def domain_of(address: str) -> str:
     """Empty for a login that has none."""
     _, at, domain = address.rpartition("@")
     return domain if at else ""
+
+
+def without_extension(address: str) -> str:
+    """Other sites' delimiters are unknown, so this goes by the usual plus."""
+    local, at, domain = address.rpartition("@")
+    return f"{local.partition('+')[0] or local}{at}{domain}"

@@ -4,6 +4,7 @@ import pytest
 
 from bayesmilter.judging.decision import Action
 from bayesmilter.mail.envelope import Envelope
+from bayesmilter.proof.seal import SEAL_HEADER
 from tests.support.mail import message
 from tests.support.model import trained_pipeline
 
@@ -37,7 +38,7 @@ def test_beside_another_filter_its_headers_are_kept():
         .check(ENVELOPE, SPAM)
         .edits
     )
-    assert ([name for name, _ in edits.add], edits.remove) == (["X-B"], ("X-B",))
+    assert ([name for name, _ in edits.add], edits.remove) == (["X-B"], ("X-B", SEAL_HEADER))
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,8 @@ class Verdict(Answer):
     reason: str = Field("", description="Only if the score did not decide the verdict.")
     decided_by: str = Field("tokens", description="Or what came before them, such as a rule.")
     detail: str = ""
+    proof: str = Field("", description="Such as dkim:bank.example, or why there is none.")
+    rule_id: int | None = None
 
 
 class Classification(Verdict):
@@ -163,6 +165,7 @@ class Rules(Answer):
 
 class AddedRule(Answer):
     rule: Rule
+    replaced: Rule | None = Field(description="The opposite rule, whose place it took.")
     warning: str = Field(description="Why it may not work, or empty.")
 
 

@@ -15,6 +15,8 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
         **({"reason": verdict.reason} if verdict.reason else {}),
         "decided_by": verdict.decided_by,
         **({"detail": verdict.detail} if verdict.detail else {}),
+        **({"proof": verdict.proof} if verdict.proof else {}),
+        **({"rule_id": verdict.rule_id} if verdict.rule_id else {}),
     }
 
 

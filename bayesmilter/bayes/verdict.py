@@ -37,6 +37,8 @@ class Verdict:
     reason: str = ""  # why there is no score: untrained, unweighed, store-unavailable, error, gtube
     decided_by: str = "tokens"  # or what came before them, such as a rule
     detail: str = ""  # which rule, say
+    proof: str = ""  # where a step needed one: such as dkim:bank.example, or why there is none
+    rule_id: int | None = None  # of the rule that decided
 
     @property
     def probability(self) -> float:

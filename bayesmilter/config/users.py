@@ -64,7 +64,7 @@ class Users(Section):
     allow_unauthenticated: bool = Field(
         False,
         description="Let allowed and known senders through on their From alone, unless DMARC"
-        " fails. Anyone can forge a From; prefer tokenizer.authserv_ids.",
+        " fails. Anyone can forge a From.",
     )
     correspondent_days: NonNegativeFloat = Field(
         180, description="How long outgoing mail lets its replies and recipients in; 0 is off."

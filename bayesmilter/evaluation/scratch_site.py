@@ -7,6 +7,7 @@ from dataclasses import replace
 from tempfile import TemporaryDirectory
 
 from bayesmilter.bayes.verdict import Label, Verdict
+from bayesmilter.config.dkim import Dkim
 from bayesmilter.config.settings import Settings
 from bayesmilter.evaluation.samples import Sample
 from bayesmilter.filter import Filter
@@ -49,9 +50,11 @@ class ScratchSite:
 
 @contextmanager
 def scratch_site(settings: Settings, start: Iterable[Sample]) -> Iterator[ScratchSite]:
-    """Trained on `start`. The configured store is never opened."""
+    """Trained on `start`. The configured store is never opened, and no name server is asked."""
     with TemporaryDirectory(prefix="bayesmilter-replay-") as folder:
-        scratch = settings.model_copy(update={"database": f"sqlite:///{folder}/store.db"})
+        scratch = settings.model_copy(
+            update={"database": f"sqlite:///{folder}/store.db", "dkim": Dkim(resolver="off")}
+        )
         site = ScratchSite(scratch, start)
         with site.filter:
             yield site

@@ -17,8 +17,7 @@ def addressed_report(
 ) -> Report:
     """One that came to a feedback address."""
     login = envelope.login
-    # A milter is not shown the MTA's own Received header: the topmost is the sender's work.
-    if feedback.trust_received_login and envelope.route != "milter":
+    if feedback.trust_received_login and envelope.shows_own_received:
         login = Hop.parse(message.entities[0].field(b"received")).login
     requests = {feedback.addresses.get(address.lower()) for address in envelope.recipients}
     request = requests.pop() if len(requests) == 1 else None

@@ -22,11 +22,12 @@ from bayesmilter.filter import arguments
 from bayesmilter.judging.clues import Explanation, TokenFigures, explained, token_figures
 from bayesmilter.judging.decision import Decision
 from bayesmilter.judging.judge import Judge, Judgement
-from bayesmilter.judging.pipeline import Pipeline
+from bayesmilter.judging.pipeline import Checked, Pipeline
 from bayesmilter.judging.reading import Reading
 from bayesmilter.mail.envelope import Envelope
-from bayesmilter.people import outgoing
 from bayesmilter.people.directory import Directory
+from bayesmilter.proof.proof import Proof
+from bayesmilter.proof.prover import Inquiry, Prover
 from bayesmilter.records.imprint import Imprint
 from bayesmilter.records.journal import Entry, Fate
 from bayesmilter.records.lessons import Correction, Kind, Lesson, Origin, Outcome, Route, Undone
@@ -75,6 +76,7 @@ class Filter:
             settings.database, lock_seconds, create=create, keep_open=keep_open
         )
         self._clock, self._writer = clock, JournalWriter(self.database, settings.journal)
+        self._prover = Prover()
         model = QueriedModel(self.database, settings.tokenizer.features)
         self._judge = Judge(settings, model, QueriedAcquaintances(self.database))
 
@@ -119,11 +121,16 @@ class Filter:
 
     def check(self, envelope: Envelope, raw: bytes | bytearray) -> Decision:
         """Decides on passing mail, and notes it for `flush_journal`. It never raises."""
-        return Pipeline(self._judge, self._writer.record, self._clock).check(envelope, raw)
+        return self._pipeline().check(envelope, raw)
 
-    def check_each(self, envelope: Envelope, raw: bytes | bytearray) -> list[Decision]:
-        """Does the same where each recipient can have a copy of their own."""
-        return Pipeline(self._judge, self._writer.record, self._clock).check_each(envelope, raw)
+    def try_check(
+        self, envelope: Envelope, raw: bytes | bytearray, proof: Proof | None = None
+    ) -> Checked | Inquiry:
+        """It asks no name server. Await `prove` on an Inquiry, and try again with the proof."""
+        return self._pipeline().try_check(envelope, raw, proof)
+
+    async def prove(self, inquiry: Inquiry) -> Proof:
+        return await self._prover.conclude(inquiry, self.settings)
 
     def note_fate(self, decision: Decision, recipient: str, fate: Fate) -> None:
         """Notes, for `flush_journal`, that this recipient's copy was not passed on."""
@@ -362,10 +369,15 @@ class Filter:
 
     def _as_delivered(self, reading: Reading, user: str | None, most_clues: int) -> Verdict:
         recipients = () if user is None else (arguments.text(user, "user"),)
-        login = outgoing.login_of(Envelope(""), reading.message.entities[0], self.settings)
-        return self._judge.judge(
-            reading, recipients, is_outgoing=bool(login), most_clues=most_clues
-        ).verdict
+        judgement = self._judge.judge(reading, recipients, most_clues=most_clues)
+        if judgement.wanting_proof:
+            inquiry = reading.inquiry(judgement.wants_list_proof)
+            (reading.proof,) = self._prover.wait_for([inquiry], self.settings)
+            judgement = self._judge.judge(reading, recipients, most_clues=most_clues)
+        return judgement.verdict
+
+    def _pipeline(self) -> Pipeline:
+        return Pipeline(self._judge, self._writer.record, self._clock, self._prover)
 
     def _user_or_site(self, name: str | None) -> User | None:
         return None if name is None else self.user_of(name)
@@ -373,7 +385,7 @@ class Filter:
     def _teacher(self) -> "Teacher":
         from bayesmilter.learning.teacher import Teacher
 
-        return Teacher(self.database, self.settings, self._judge.known, self._clock)
+        return Teacher(self.database, self.settings, self._judge.known, self._clock, self._prover)
 
     def _believed_time(self) -> float:
         from bayesmilter.learning.clock import believed_time

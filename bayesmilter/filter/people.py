@@ -1,26 +1,38 @@
 """`Filter.rules` and `Filter.users`: what is kept under people's names."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from bayesmilter.addresses import canonical
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import InputError
 from bayesmilter.filter import arguments
-from bayesmilter.judging.steps import known_senders
+from bayesmilter.judging.known_senders import blocks_since, known_senders
 from bayesmilter.learning import erasure, ledger
 from bayesmilter.people import rules
 from bayesmilter.people.directory import Directory, Treatment
 from bayesmilter.people.outgoing import record_sent_mail
 from bayesmilter.records.lessons import Kind
-from bayesmilter.records.people import Erased, KnownSender, Reporter, Rule, Standing, User
+from bayesmilter.records.people import (
+    AddedRule,
+    Block,
+    Erased,
+    KnownSender,
+    Reporter,
+    Rule,
+    RuleAction,
+    Standing,
+    User,
+)
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.values import stored_name
 from bayesmilter.store.journal.figures import aliases_of
 from bayesmilter.store.ledger.lessons import LessonFilter, find_lessons
 from bayesmilter.store.ledger.reporters import find_reporters
-from bayesmilter.store.models.personal import reported_senders
+from bayesmilter.store.people.blocks import lift_blocks
 from bayesmilter.store.people.contacts import count_contacts
-from bayesmilter.store.people.rules import find_rules, remove_rule
+from bayesmilter.store.people.rules import SITE, find_rules, remove_rule, save_rules
 from bayesmilter.text import printable
 
 
@@ -31,11 +43,22 @@ class RulesPart:
 
     def add(
         self, action: str, sender: str, user: str | None = None, domain: str | None = None
-    ) -> Rule:
+    ) -> AddedRule:
         """It is the user's, or the domain's, or else the site's, and replaces their earlier one."""
-        return rules.add_rule(
-            self.database, self.settings, action, sender, user=user, domain=domain
-        )
+        checked = rules.action_of(action)
+        return self._save(checked, [rules.sender_of(sender, checked)], user, domain)[0]
+
+    def add_list(
+        self, action: str, text: str, user: str | None = None, domain: str | None = None
+    ) -> list[AddedRule]:
+        """Adds a rule for each sender in a plain list, or none if a line is at fault."""
+        checked = rules.action_of(action)
+        return self._save(checked, rules.senders_in(text, checked), user, domain)
+
+    def as_list(self, action: str, user: str | None = None, domain: str | None = None) -> list[str]:
+        """Returns the senders of one owner's rules, by default the site's."""
+        checked, owner = rules.action_of(action), rules.owner_of(self.settings, user, domain)
+        return [x.sender for x in find_rules(self.database, owner or SITE) if x.action == checked]
 
     def find(self, user: str | None = None, domain: str | None = None) -> list[Rule]:
         """Returns one owner's, or else all, oldest first."""
@@ -43,6 +66,12 @@ class RulesPart:
 
     def remove(self, rule_id: int) -> Rule:
         return remove_rule(self.database, rule_id)
+
+    def _save(
+        self, action: RuleAction, senders: list[str], user: str | None, domain: str | None
+    ) -> list[AddedRule]:
+        owner = rules.owner_of(self.settings, user, domain) or SITE
+        return save_rules(self.database, action, senders, owner, "admin")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +88,17 @@ class UsersPart:
 
     def known_senders(self, user: User) -> list[KnownSender]:
         """Returns the latest first."""
-        return known_senders(reported_senders(self.database, user))
+        return known_senders(self.database, self.settings, user)
+
+    def blocks_since(self, since: float) -> list[Block]:
+        """Returns all users' blocks by junking that began after that time, and are in force."""
+        return blocks_since(self.database, self.settings, since)
+
+    def unblock(self, user: str, sender: str) -> bool:
+        """Leaves the sender's mail to the tokens. Says whether any junking counted against them."""
+        name = Directory(self.settings).user_of(arguments.text(user, "user"))
+        address = printable(canonical(arguments.text(sender, "sender")), 330)
+        return lift_blocks(self.database, name, {address: math.inf})
 
     def count_contacts(self, user: User) -> int:
         return count_contacts(self.database, user)

@@ -9,6 +9,7 @@ from bayesmilter.bayes.verdict import Verdict, log_odds_of
 from bayesmilter.config.policy import Policy
 from bayesmilter.config.settings import Settings
 from bayesmilter.mail.splice import HeaderEdits
+from bayesmilter.proof.seal import SEAL_HEADER
 from bayesmilter.records.journal import DecidedBy
 
 REQUIRED_POINTS = 5.0
@@ -61,6 +62,8 @@ def summary_of(scan_id: str, verdict: Verdict, user: str = "") -> str:
         text += f"; reason={verdict.reason}"
     if verdict.decided_by != DecidedBy.TOKENS or user:
         text += f"; decided_by={verdict.decided_by}"
+    if verdict.proof:
+        text += f"; proof={quote(verdict.proof, safe=':', errors='replace')[:254]}"
     if user:
         text += f"; user={quote(user, safe='@', errors='replace')[:254]}"
     return text
@@ -91,4 +94,4 @@ def _action(verdict: Verdict, policy: Policy) -> Action:
 
 def _our_headers(settings: Settings) -> tuple[str, ...]:
     names = settings.headers
-    return (names.verdict, names.flag, names.status) if names.spam_headers else (names.verdict,)
+    return names.verdict, SEAL_HEADER, *((names.flag, names.status) if names.spam_headers else ())

@@ -18,6 +18,7 @@ from bayesmilter.judging.clues import spell_clues
 from bayesmilter.judging.reading import Reading
 from bayesmilter.judging.steps import Case, ruling_on
 from bayesmilter.people.directory import Directory
+from bayesmilter.proof.proof import Lack
 from bayesmilter.records.imprint import Imprint
 from bayesmilter.records.journal import DecidedBy, Delivery
 from bayesmilter.records.people import User
@@ -35,6 +36,8 @@ class Judgement:
     shown: Verdict  # This is the same, but does not tell one recipient that the others differ.
     deliveries: tuple[Delivery, ...] = ()  # one for each recipient
     copies: tuple[Delivery, ...] = ()  # one for each user whom each recipient stands for
+    wanting_proof: frozenset[User | None] = frozenset()  # For these, one could make it ham.
+    wants_list_proof: bool = False
 
     def verdict_for(self, user: User | None) -> Verdict:
         return next((copy.verdict for copy in self.copies if copy.user == user), self.verdict)
@@ -88,7 +91,8 @@ class Judge:
         shown = verdict
         if verdict.decided_by == DecidedBy.RECIPIENTS and verdict.label == hearing.for_site().label:
             shown = replace(verdict, decided_by=DecidedBy.TOKENS)
-        return Judgement(verdict, shown, tuple(deliveries), tuple(copies))
+        wanted = frozenset(hearing.wanting_proof), hearing.wants_list_proof
+        return Judgement(verdict, shown, tuple(deliveries), tuple(copies), *wanted)
 
     def read(self, raw: bytes | bytearray) -> Reading:
         return Reading(raw, self.settings, self.token_versions()[0])
@@ -112,6 +116,8 @@ class _Hearing:
 
     def __init__(self, judge: Judge, message: Reading | Imprint, most_clues: int) -> None:
         self.directory = Directory(judge.settings)
+        self.wanting_proof: set[User | None] = set()
+        self.wants_list_proof = False
         self._judge, self._message, self._most_clues = judge, message, most_clues
         self._scored: dict[tuple[User | None, float], Verdict] = {}
 
@@ -123,17 +129,21 @@ class _Hearing:
             return Verdict("ham", verdict.log_odds, verdict.clues, "", DecidedBy.UNFILTERED)
         if verdict is _GTUBE:
             return verdict
-        address = self.directory.address_of(recipient)
-        ruling = ruling_on(
-            Case(self._message, address, user, personal, judge.known, judge.settings)
+        message, address = self._message, self.directory.address_of(recipient)
+        reports = personal.sender_reports if personal else lambda sender: (0, 0)
+        case = Case(
+            message.claims, message.proof, address, user, reports, judge.known, judge.settings
         )
-        if not ruling:
-            return verdict
-        if not ruling.label:
-            return replace(verdict, detail=ruling.detail)
-        return Verdict(
-            ruling.label, verdict.log_odds, verdict.clues, "", ruling.decided_by, ruling.detail
-        )
+        ruling = ruling_on(case)
+        if ruling and ruling.label:
+            decided = ruling.decided_by, ruling.detail, ruling.proof, ruling.rule_id
+            verdict = Verdict(ruling.label, verdict.log_odds, verdict.clues, "", *decided)
+        elif ruling and (verdict.label, ruling.proof) != ("ham", Lack.UNCHECKED):
+            verdict = replace(verdict, detail=ruling.detail, proof=str(ruling.proof))
+        if case.wants_proof and verdict.label != "ham":
+            self.wanting_proof.add(user)
+            self.wants_list_proof |= case.wants_list_proof
+        return verdict
 
     def for_one_copy(self, readers: Sequence[Delivery]) -> Verdict:
         """It is spam only if it is spam for each, and shows nobody's own score or reason."""

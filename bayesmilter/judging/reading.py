@@ -1,14 +1,17 @@
 """A message, read once for all who ask something of it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 from bayesmilter.addresses import canonical
 from bayesmilter.config.settings import Settings
-from bayesmilter.mail import authentication
+from bayesmilter.mail.authentication import trusted_results
 from bayesmilter.mail.parties import named_addresses
-from bayesmilter.mail.threads import thread_keys
-from bayesmilter.records.imprint import Imprint, Sender, hash_addresses
+from bayesmilter.proof.claims import Claims, claims_of
+from bayesmilter.proof.proof import Proof
+from bayesmilter.proof.prover import Inquiry, inquire, proof_at_hand
+from bayesmilter.records.imprint import Imprint, hash_addresses
 from bayesmilter.tokenizer.tokenize import VERSION, read_message
 from bayesmilter.tokenizer.tokens import Tokens
 
@@ -37,17 +40,20 @@ class Reading:
         return self.message.identity()
 
     @cached_property
-    def sender(self) -> Sender:
-        top = self.message.entities[0]
-        address = authentication.author_address(top)
-        results = authentication.trusted_results(top, self._settings.tokenizer.authserv_ids)
-        return Sender(
-            address,
-            is_vouched=authentication.vouch_for(address, results),
-            is_disowned=authentication.disown(results),
-            claimed=authentication.header_addresses(top.field(b"from")),
-            thread=thread_keys(top),
-        )
+    def claims(self) -> Claims:
+        return claims_of(self.message)
+
+    @cached_property
+    def proof(self) -> Proof:
+        """This is what the header shows, until whoever makes an inquiry assigns its outcome."""
+        top, settings = self.message.entities[0], self._settings
+        results = trusted_results(top, settings.tokenizer.authserv_ids)
+        return proof_at_hand(self.claims, results, b"dkim-signature" in top.fields, settings)
+
+    def inquiry(self, with_list: bool = False) -> Inquiry:
+        """A needless question to a made-up list's name server would show whom a user trusts."""
+        claims = self.claims if with_list else replace(self.claims, list_id="")
+        return inquire(bytes(self.raw), claims, self.proof, self._settings)
 
     def imprint(self, versions: Iterable[int], recipients: Iterable[str] = ()) -> Imprint:
         """Returns what the store keeps of it, with its keys under each of these versions."""
@@ -56,8 +62,9 @@ class Reading:
         return Imprint(
             self.identity,
             self.message.subject,
-            self.sender,
+            self.claims,
             hash_addresses(sorted(addresses - {""})),
             {version: each.keys for version, each in tokens.items()},
             {version: each.opening for version, each in tokens.items()},
+            self.proof,
         )

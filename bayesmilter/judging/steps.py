@@ -1,24 +1,28 @@
-"""The steps that come before the tokens. For each user, the first that gives a label decides."""
+"""The steps that come before the tokens. For each user, the first that gives a label decides.
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+A name lets mail in only where it is proven, a user's latest act outranks their earlier ones, and
+in doubt the tokens decide. A step never looks anything up: where a proof is missing it says so,
+and the caller may fetch one and judge again.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from bayesmilter.addresses import domain_of
-from bayesmilter.bayes.personal import PersonalModel
+from bayesmilter.addresses import domain_of, without_extension
 from bayesmilter.config.settings import Settings
-from bayesmilter.judging.reading import Reading
-from bayesmilter.mail.authentication import UNPROVEN
-from bayesmilter.people.rules import matching_rules
-from bayesmilter.records.imprint import Imprint
+from bayesmilter.people.outgoing import addressee_names
+from bayesmilter.people.rules import LIST, matching_rules
+from bayesmilter.proof.claims import Claims
+from bayesmilter.proof.proof import Lack, Proof, explanation_of
+from bayesmilter.records.imprint import UNPROVEN
 from bayesmilter.records.journal import DecidedBy
-from bayesmilter.records.people import KnownSender, User
+from bayesmilter.records.people import User
+from bayesmilter.store.people import contacts
 from bayesmilter.store.people.acquaintances import Acquaintances
-from bayesmilter.store.people.contacts import correspondent_key, sent_key
 from bayesmilter.store.people.rules import SITE
 
 JUNKINGS_TO_BLOCK = 2
-_MOST_CLAIMED = 3  # A second address in the From does not get round a block.
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,37 +30,41 @@ class Ruling:
     label: Literal["spam", "ham"] | None  # None leaves it to the tokens, and `detail` says why.
     decided_by: DecidedBy
     detail: str
+    proof: str = ""
+    rule_id: int | None = None
 
 
 @dataclass(slots=True)
 class Case:
-    """One message, as it reaches one user. Its sender is read only if a step asks for it."""
+    """One message, as it reaches one user."""
 
-    message: Reading | Imprint
+    claims: Claims
+    proof: Proof
     recipient: str  # the address by which it reached the user
     user: User | None
-    personal: PersonalModel | None
+    reports: Callable[[str], tuple[int, int]]  # as `PersonalModel.sender_reports`
     known: Acquaintances
     settings: Settings
+    # The steps set the rest.
+    wants_proof: bool = False  # One that has not been sought could let the message in.
+    wants_list_proof: bool = False
+    is_allowed: bool = False  # A rule allows its From, so no wider block applies.
 
     @property
-    def is_proven(self) -> bool:
-        sender = self.message.sender
-        if self.settings.users.allow_unauthenticated:
-            return bool(sender.address) and not sender.is_disowned
-        return sender.is_vouched
+    def is_disowned(self) -> bool:
+        return self.proof.lack == Lack.DISOWNED
 
-    def reports(self) -> tuple[int, int]:
-        """Returns how often the user has junked and rescued this sender."""
-        if not (self.personal and (sender := self.message.sender).address):
-            return 0, 0
-        proven = self.personal.sender_reports(sender.address)
-        unproven = self.personal.sender_reports(UNPROVEN + sender.address)
-        return _combined(proven, unproven, is_vouched=sender.is_vouched)
+    def junked_and_rescued(self) -> tuple[int, int]:
+        """Counts the user's latest run of reports on this sender, less junked forgeries."""
+        junked, rescued = self.reports(self.claims.author)
+        doubtful, rescued_earlier = self.reports(UNPROVEN + self.claims.author)  # by release 1.1.0
+        if self.claims.is_shared:  # Junking it never blocks, but does end a rescue.
+            junked += doubtful
+        return junked, 0 if junked else rescued + rescued_earlier
 
-    def knows(self, keys: list[int]) -> bool:
+    def contacts_among(self, keys: list[int]) -> set[int]:
         days = self.settings.users.correspondent_days
-        return bool(keys and days) and self.known.has_contact(keys, days)
+        return self.known.contacts_among(keys, days) if keys and days else set()
 
 
 def ruling_on(case: Case) -> Ruling | None:
@@ -69,71 +77,98 @@ def ruling_on(case: Case) -> Ruling | None:
     return doubt
 
 
-def known_senders(reports: Mapping[str, tuple[int, int]]) -> list[KnownSender]:
-    """Says what a user's reports, which are by `Sender.name`, do to each sender's mail."""
-    found = []
-    for address in dict.fromkeys(name.removeprefix(UNPROVEN) for name in reports):
-        proven, unproven = (reports.get(prefix + address, (0, 0)) for prefix in ("", UNPROVEN))
-        junked, rescued = _combined(proven, unproven, is_vouched=any(proven))
-        effect = "block" if junked >= JUNKINGS_TO_BLOCK else "allow" if rescued else ""
-        found.append(KnownSender(address, junked, rescued, effect))
-    return found
-
-
 def _rule(case: Case) -> Ruling | None:
     if not (book := case.known.rules()):
         return None
-    sender, names = case.message.sender, (case.recipient, case.user or "")
+    names, doubt = (case.recipient, case.user or ""), None
     owners = [x for x in (*names, *("@" + domain_of(x) for x in names)) if x not in ("", "@")]
-    for address in sender.claimed[:_MOST_CLAIMED]:
-        for rule in matching_rules(book, [*owners, SITE], address):
-            if rule.action == "block":
-                return Ruling("spam", DecidedBy.RULE, str(rule))
-            if sender.address and not sender.is_disowned:
-                # Even without proof it lifts a wider block, which gives a forger nothing.
-                return _ham_if_proven(case, DecidedBy.RULE, str(rule))
-    return None
+    for rule in matching_rules(book, [*owners, SITE], case.claims):
+        if rule.action == "block":
+            if not case.is_allowed:
+                return Ruling("spam", DecidedBy.RULE, str(rule), rule_id=rule.id)
+            break
+        if rule.sender.startswith(LIST):
+            ruling = _ham_if_list_is_proven(case, str(rule))
+        else:
+            ruling = _ham_if_proven(case, DecidedBy.RULE, str(rule))
+            # A forger gains nothing by this that any other From would not give him.
+            case.is_allowed = bool(case.claims.author) and not case.is_disowned
+        if ruling.label:
+            return replace(ruling, rule_id=rule.id)
+        doubt = doubt or ruling
+    return doubt
 
 
 def _junked_sender(case: Case) -> Ruling | None:
-    junked, _ = case.reports()
-    if junked < JUNKINGS_TO_BLOCK:
+    junked, _ = case.junked_and_rescued()
+    if junked < JUNKINGS_TO_BLOCK or case.claims.is_shared or case.is_allowed:
         return None
-    return Ruling(
-        "spam", DecidedBy.KNOWN_SENDER, f"mail from this sender was junked {junked} times"
-    )
+    detail = f"mail from this sender was junked {junked} times"
+    return Ruling("spam", DecidedBy.KNOWN_SENDER, detail)
 
 
 def _reply(case: Case) -> Ruling | None:
-    if case.user and case.knows([sent_key(case.user, x) for x in case.message.sender.thread]):
+    """Whoever can post to a list could answer through it, so list mail is never a reply."""
+    claims, user = case.claims, case.user
+    if not (user and claims.cited) or claims.list_id or case.is_disowned:
+        return None
+    kinds = contacts.own_key, contacts.old_own_key, contacts.spent_key
+    noted = case.contacts_among([kind(user, key) for kind in kinds for key in claims.cited])
+    cited = [key for key in claims.cited if noted and contacts.spent_key(user, key) not in noted]
+    own = [key for key in cited if contacts.own_key(user, key) in noted]
+    is_old = any(contacts.old_own_key(user, key) in noted for key in cited)
+    if not (own or is_old):
+        return None
+    if claims.is_bounce:
+        return Ruling("ham", DecidedBy.REPLY, "it returns the user's own mail")
+    address, domain = addressee_names(claims.author)
+    from_addressee = [contacts.addressee_key(user, key, address) for key in own]
+    from_addressee += [contacts.correspondent_key(user, claims.author)] if is_old else []
+    if case.contacts_among(from_addressee):
         return Ruling("ham", DecidedBy.REPLY, "it answers the user's own mail")
+    if case.contacts_among([contacts.addressee_key(user, key, domain) for key in own]):
+        return _ham_if_proven(case, DecidedBy.REPLY, "it answers the user's mail to its domain")
     return None
 
 
 def _rescued_sender(case: Case) -> Ruling | None:
-    _, rescued = case.reports()
+    _, rescued = case.junked_and_rescued()
     if not rescued:
         return None
     return _ham_if_proven(case, DecidedBy.KNOWN_SENDER, "mail from this sender was rescued")
 
 
 def _correspondent(case: Case) -> Ruling | None:
-    if not (case.user and (address := case.message.sender.address)):
+    """Writing to a sender lifts the junkings before it, so any that count came later."""
+    author, (junked, _) = case.claims.author, case.junked_and_rescued()
+    if not (case.user and author) or junked or case.claims.is_shared:
         return None
-    if not case.knows([correspondent_key(case.user, address)]):
+    addresses = {author, without_extension(author)}
+    if not case.contacts_among([contacts.correspondent_key(case.user, x) for x in addresses]):
         return None
     return _ham_if_proven(case, DecidedBy.CORRESPONDENT, "the user has written to this sender")
 
 
 def _ham_if_proven(case: Case, decided_by: DecidedBy, detail: str) -> Ruling:
-    if case.is_proven:
+    proof = case.proof
+    if proof.of_author:
+        return _proven(decided_by, detail, proof.of_author)
+    if case.settings.users.allow_unauthenticated and case.claims.author and not case.is_disowned:
         return Ruling("ham", decided_by, detail)
-    return Ruling(None, DecidedBy.TOKENS, f"{detail}, but the sender is not authenticated")
+    case.wants_proof |= proof.lack == Lack.UNCHECKED
+    lack = str(proof.lack)
+    detail = f"{detail}, but the sender is not authenticated: {explanation_of(lack)}"
+    return Ruling(None, DecidedBy.TOKENS, detail, lack)
 
 
-def _combined(
-    proven: tuple[int, int], unproven: tuple[int, int], *, is_vouched: bool
-) -> tuple[int, int]:
-    """Junked forgeries do not count against mail that is vouched for."""
-    junked = proven[0] if is_vouched else proven[0] + unproven[0]
-    return junked, proven[1] + unproven[1]
+def _ham_if_list_is_proven(case: Case, detail: str) -> Ruling:
+    if case.proof.of_list:
+        return _proven(DecidedBy.RULE, detail, case.proof.of_list)
+    if case.proof.lack not in (Lack.UNSIGNED, Lack.OFF):  # The From alone may have been examined.
+        case.wants_proof = case.wants_list_proof = True
+    detail = f"{detail}, but no signature of the list's own domain proves it"
+    return Ruling(None, DecidedBy.TOKENS, detail, case.proof.lack or Lack.UNALIGNED)
+
+
+def _proven(decided_by: DecidedBy, detail: str, proof: str) -> Ruling:
+    return Ruling("ham", decided_by, f"{detail} ({explanation_of(proof)})", proof)

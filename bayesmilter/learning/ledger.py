@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from bayesmilter.batches import batches
+from bayesmilter.learning import senders
 from bayesmilter.learning.opinions import Standings, effect_of, last_words, settlement_of
 from bayesmilter.records.lessons import Admission, Lesson, NewLesson, Outcome
 from bayesmilter.records.people import Standing
@@ -133,6 +134,7 @@ def _record(change: Change, run: list[NewLesson], admit: Admit | None) -> list[O
         history = history_of[lesson.imprint.identity]
         outcome, is_recorded = effect_of(lesson, history)
         outcomes.append(outcome)
+        senders.note(change, lesson)
         if is_recorded and admit and lesson.label:
             writing.set_current(change, [x for x in history if x.is_current], False, False)
             admitted.append((lesson, admit(lesson, change)))

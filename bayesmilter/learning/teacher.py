@@ -17,7 +17,9 @@ from bayesmilter.learning import changeover, ledger
 from bayesmilter.learning.admission import admit, require_room
 from bayesmilter.learning.names import common_names, names_of_clues
 from bayesmilter.learning.opinions import standing_of
+from bayesmilter.learning.senders import with_proofs
 from bayesmilter.learning.weighing import is_out_of_date, weigh_model_in_use
+from bayesmilter.proof.prover import Prover
 from bayesmilter.records.journal import Entry
 from bayesmilter.records.lessons import Admission, Correction, Kind, NewLesson, Origin, Outcome
 from bayesmilter.records.people import Standing
@@ -46,12 +48,15 @@ class Teacher:
     settings: Settings
     known: Acquaintances
     clock: Callable[[], float]
+    prover: Prover
 
     def correct(self, message: Reading | Entry, label: Label | None, origin: Origin) -> Correction:
         """Takes a person's word about one message, in one transaction. No label means forget it.
 
         Raises InputError if the message cannot be learned, and CapReached.
         """
+        if origin.user and label and isinstance(message, Reading):
+            ((_, message),) = with_proofs([(label, message)], self.prover, self.settings)
         with changing(self.database, self._features) as change:
             lesson = self._lesson_about(message, label, origin, change)
             require_room(lesson, change, self.settings)
@@ -78,7 +83,9 @@ class Teacher:
         if origin.kind == Kind.OPINION:
             lessons = (
                 NewLesson(reading.imprint(versions), label, origin, self.clock())
-                for label, reading in chain(first, readings)
+                for label, reading in with_proofs(
+                    chain(first, readings), self.prover, self.settings
+                )
             )
             outcomes = ledger.record_all(self.database, self._features, lessons, self._admit)
             self._start_verdicts(read_totals(self.database))

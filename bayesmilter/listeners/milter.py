@@ -20,12 +20,14 @@ from bayesmilter.listeners.milter_wire import Command
 from bayesmilter.listeners.smtp_wire import CRLF
 from bayesmilter.listeners.spool import Spool
 from bayesmilter.mail.envelope import Envelope
+from bayesmilter.proof.seal import SEAL_HEADER
 from bayesmilter.records.journal import Fate
 
 log = logging.getLogger(__name__)
 
 _READ_BYTES = 65_536
 _PATH_BYTES = 4096
+_LOOPBACK = ("127.0.0.1", "::1")
 
 
 class _Message:
@@ -171,8 +173,10 @@ class MilterSession:
         answer = b"".join(map(wire.delete_recipient, message.feedback))
         if not (self._login or self._filter.settings.milter.score_incoming):
             edits = unscored_edits(self._filter.settings)
+            if self._client_address in _LOOPBACK:  # It may be back from a content filter.
+                del message.copies[SEAL_HEADER.lower().encode()]
         else:
-            decision = await checked(self._filter.check, envelope, message.spool)
+            decision = (await checked(self._filter, envelope, message.spool)).for_all
             refusal = replies.refusal(decision)
             if refusal or decision.action is Action.QUARANTINE:
                 fate = replies.fate_of(refusal) if refusal else Fate.QUARANTINED

@@ -137,11 +137,10 @@ class Proxy:
                 return [replies.LOCAL_PROBLEM] * everyone
         if not transaction.relayed:
             return [replies.REPORT_RECEIVED] * everyone
-        if route == "lmtp":
-            decisions = await checked(self._filter.check_each, envelope, message)
-        else:
-            decision = await checked(self._filter.check, envelope, message)
-            decisions = [decision] * len(transaction.relayed)
+        found = await checked(self._filter, envelope, message)
+        decisions = (
+            found.for_each() if route == "lmtp" else [found.for_all] * len(transaction.relayed)
+        )
         outcomes = iter(await self._deliver(transaction, message, decisions))
         return [
             replies.REPORT_RECEIVED if is_feedback else next(outcomes)

@@ -95,8 +95,10 @@ class SpamdConnection(StreamConnection):
         return confirmation if changed else b""
 
     async def _score(self, request: Request, message: Spool) -> None:
-        envelope = Envelope("spamd", recipients=(request.user,) if request.user else ())
-        decision = await checked(self._filter.check, envelope, message, len(_mbox_line(message)))
+        recipients, mbox_line = (request.user,) if request.user else (), _mbox_line(message)
+        is_from_exim = (request.verb, request.minor_version) == ("REPORT", 2) and bool(mbox_line)
+        envelope = Envelope("spamd", recipients=recipients, is_from_exim=is_from_exim)
+        decision = (await checked(self._filter, envelope, message, len(mbox_line))).for_all
         if decision.action is Action.DEFER:
             raise SpamdError("the message could not be scored", wire.EX_TEMPFAIL)
         if request.verb == "PROCESS":

@@ -1,4 +1,4 @@
-"""Who wrote a message, and whether our own servers vouch for that (RFC 8601). Never raises.
+"""The addresses in a header, and what our own servers found (RFC 8601). Never raises.
 
 The parser is ours because the `authres` package takes quadratic time, recurses on nested
 comments and refuses a quoted authserv-id.
@@ -9,10 +9,8 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from bayesmilter.addresses import canonical, domain_of
+from bayesmilter.addresses import canonical
 from bayesmilter.mail.mime import Entity
-
-UNPROVEN = "?"  # before an address that nothing vouches for
 
 _MOST_HEADERS = 20
 _MOST_BYTES = 4096  # of one header; below the default limits.header_bytes, which cuts silently
@@ -28,13 +26,6 @@ _PROPERTY = re.compile(rf"\s*+([\w-]++(?:\s*+\.\s*+[\w-]++)?)\s*+=\s*+({_VALUE})
 _QUOTED_PAIR = re.compile(r"\\(.)")
 _MAILBOX_PIECE = re.compile(rf'<(?:{_QUOTED}|[^"<>])*+>|(?:{_QUOTED}|[^\s",:<])++')
 _ADDRESS = re.compile(r'(?:"[^"\\\x00-\x1f]++"|[^\s"<>@,\x00-\x1f]++)@[\w.-]++')
-
-# For each method, the properties that may name the domain that it checked, the best first.
-_CHECKED_DOMAIN = {
-    "dmarc": ("header.from",),
-    "dkim": ("header.d", "header.i"),
-    "spf": ("smtp.mailfrom",),
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,52 +75,12 @@ def header_addresses(value: bytes) -> tuple[str, ...]:
     return _addresses(value[:_MOST_BYTES])
 
 
-def vouch_for(address: str, results: list[Result]) -> bool:
-    """Whether DMARC, DKIM or SPF passed for a domain that is aligned with this address's."""
-    domain = domain_of(address)
-    if not domain or disown(results):
-        return False
-    for result in results:
-        if result.outcome == "pass" and result.method in _CHECKED_DOMAIN:
-            named = filter(None, map(result.properties.get, _CHECKED_DOMAIN[result.method]))
-            checked = next(named, domain if result.method == "dmarc" else "")
-            if _are_aligned(domain, domain_of(canonical("@" + checked))):
-                return True
-    return False
-
-
-def disown(results: list[Result]) -> bool:
-    """Whether the From domain's own DMARC policy says that the message is not from there."""
-    return any(result.method == "dmarc" and result.outcome == "fail" for result in results)
-
-
-def sender_name(top: Entity, authserv_ids: Collection[str]) -> str:
-    """What a report about this message is counted against: its From, marked if unproven.
-
-    Kept apart, reports about forgeries do not count against the sender whom they imitate.
-    """
-    address = author_address(top)
-    if not address or vouch_for(address, trusted_results(top, authserv_ids)):
-        return address
-    return UNPROVEN + address
-
-
 @functools.lru_cache(maxsize=256)  # several steps ask for the author of one message
 def _addresses(value: bytes) -> tuple[str, ...]:
     pieces = _MAILBOX_PIECE.findall(" ".join(_clauses(value)))
     candidates = (piece.removeprefix("<").removesuffix(">").strip() for piece in pieces)
     found = (text for text in candidates if len(text) <= _LONGEST_ADDRESS and "@" in text)
     return tuple(dict.fromkeys(canonical(text) for text in found if _ADDRESS.fullmatch(text)))
-
-
-def _are_aligned(one: str, other: str) -> bool:
-    """The same domain, or one below the other.
-
-    Stricter than RFC 7489's relaxed alignment, which needs the public suffix list to tell whether
-    two sibling domains have one owner. A DMARC result covers those.
-    """
-    shorter, longer = sorted((one, other), key=len)
-    return one == other or ("." in shorter and longer.endswith("." + shorter))
 
 
 def _clauses(value: bytes) -> list[str]:

@@ -14,3 +14,17 @@ class Envelope:
     queue_id: str = ""
     client_address: str = ""  # the MTA's client (XFORWARD or milter), never our own peer
     login: str = ""  # the SASL login, where the protocol itself carries it
+    is_from_exim: bool = False  # by spamd's protocol
+
+    @property
+    def shows_own_received(self) -> bool:
+        """Says whether the topmost Received header is our MTA's, and not the sender's.
+
+        An MTA hides its own from milters, and so from spamd's clients that are milters, as rspamd.
+        """
+        return self.route in ("smtp", "lmtp", "filter") or self.is_from_exim
+
+    @property
+    def is_before_queue(self) -> bool:
+        """Postfix names its client to a proxy, but has no queue id until it has taken the mail."""
+        return self.route == "smtp" and bool(self.client_address) and not self.queue_id

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from bayesmilter.addresses import canonical
+from bayesmilter.addresses import canonical, domain_of, without_extension
 from bayesmilter.bayes.verdict import log_odds_of
 from bayesmilter.config.settings import Settings
 from bayesmilter.mail.authentication import author_address, header_addresses
@@ -15,14 +15,17 @@ from bayesmilter.mail.parties import is_bounce_or_automatic_reply
 from bayesmilter.mail.received import Hop
 from bayesmilter.mail.threads import message_key
 from bayesmilter.people.directory import Directory
+from bayesmilter.proof.proof import organisation
 from bayesmilter.records.journal import id_prefix
 from bayesmilter.records.people import Contact, User
 from bayesmilter.store.db.database import Database
+from bayesmilter.store.people.blocks import lift_blocks
 from bayesmilter.store.people.contacts import (
     add_old_contacts,
+    addressee_key,
     correspondent_key,
     outgoing_by_login,
-    sent_key,
+    own_key,
 )
 from bayesmilter.text import printable
 from bayesmilter.times import DAY
@@ -42,8 +45,8 @@ class SuspectAccount:
 
 def login_of(envelope: Envelope, top: Entity, settings: Settings) -> str:
     """Who was logged in when our MTA took the message. Empty for mail from outside."""
-    # A milter is not shown the MTA's own Received header: the topmost is the sender's work.
-    if envelope.login or envelope.route == "milter" or not settings.feedback.trust_received_login:
+    is_named_there = settings.feedback.trust_received_login and envelope.shows_own_received
+    if envelope.login or not is_named_there:
         return envelope.login
     hop = Hop.parse(top.field(b"received"))
     if hop.login or not hop.has_logged_in:
@@ -66,21 +69,28 @@ def is_automatic(top: Entity, envelope: Envelope | None = None) -> bool:
     )
 
 
-def contacts_of(
-    user: str, top: Entity, envelope: Envelope | None, directory: Directory, when: float
-) -> list[Contact]:
-    """What lets the answers to this message through."""
-    if is_automatic(top, envelope):
-        return []
+def written_to(
+    user: str, top: Entity, envelope: Envelope | None, directory: Directory
+) -> list[str]:
+    """Returns those whom the user chose to write to. Spam likes to pose as its own recipient."""
     recipients = _recipients(top, envelope)
-    keys = [
-        correspondent_key(user, address)
-        for address in (recipients if len(recipients) <= _MOST_CORRESPONDENTS else ())
-        if directory.user_of(address) != user  # spam likes to pose as its own recipient
-    ]
+    if len(recipients) > _MOST_CORRESPONDENTS:
+        return []
+    return [address for address in recipients if directory.user_of(address) != user]
+
+
+def contacts_of(user: str, top: Entity, recipients: Sequence[str], when: float) -> list[Contact]:
+    """Returns what lets the answers to this message through."""
+    keys = [correspondent_key(user, address) for address in recipients]
     if (key := message_key(top)) is not None:
-        keys.append(sent_key(user, key))
+        addressees = {name for address in recipients for name in addressee_names(address)}
+        keys += [own_key(user, key), *(addressee_key(user, key, name) for name in addressees)]
     return [Contact(key, printable(user), when) for key in keys]
+
+
+def addressee_names(address: str) -> tuple[str, str]:
+    """Returns the address without its extension, and its organisation as "@domain"."""
+    return without_extension(address), "@" + organisation(domain_of(address))
 
 
 def record_sent_mail(
@@ -88,17 +98,23 @@ def record_sent_mail(
 ) -> int:
     """Notes the contacts of a Sent folder, given each message's header and when it was sent.
 
-    It is safe to repeat. Returns the number of correspondents and Message-IDs noted.
+    It is safe to repeat. Returns the number of contacts noted.
     """
     directory, now = Directory(settings), time.time()
+    last_written: dict[str, float] = {}
 
     def contacts() -> Iterator[Contact]:
         for raw, when in sent:
-            if when > now - settings.users.correspondent_days * DAY:
-                top = parse(raw, settings.limits).entities[0]
-                yield from contacts_of(user, top, None, directory, min(when, now))
+            if when <= now - settings.users.correspondent_days * DAY:
+                continue
+            if not is_automatic(top := parse(raw, settings.limits).entities[0]):
+                recipients, when = written_to(user, top, None, directory), min(when, now)
+                last_written.update({x: max(when, last_written.get(x, 0)) for x in recipients})
+                yield from contacts_of(user, top, recipients, when)
 
-    return add_old_contacts(database, contacts())
+    count = add_old_contacts(database, contacts())
+    lift_blocks(database, user, last_written)
+    return count
 
 
 def suspect_accounts(database: Database, settings: Settings, now: float) -> list[SuspectAccount]:

@@ -1,49 +1,84 @@
-"""Rules as an admin types them, and which of them applies to a message."""
+"""Rules as an admin types them or keeps them in a list, and which of them apply to a message."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from bayesmilter.addresses import canonical, domain_of
+from bayesmilter.addresses import ascii_domain, canonical, domain_of, without_extension
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import InputError
 from bayesmilter.people.directory import Directory
+from bayesmilter.proof.claims import Claims
+from bayesmilter.proof.proof import is_top_level_domain
 from bayesmilter.records.people import Rule, RuleAction, RuleBook
-from bayesmilter.store.db.database import Database
-from bayesmilter.store.people.rules import SITE, save_rule
 from bayesmilter.text import printable
+
+LIST = "list:"  # It stands before a List-Id.
 
 _DOMAIN = r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63}){0,20}"
 _LOCAL_PART = r"[^\s@<>,;*\x00-\x1f\x7f]{1,128}"
+_LIST_ID = r"[^\s<>*]{1,255}"
+_LONGEST_TYPED = 1000
 _MOST_LABELS = 8
+_COMMENT = re.compile(r"(?:^|\s)#.*")
+_DIRECTIVE = re.compile(r"(?i)(?:def_)?(?:(white|welcome)|black|block)list_(?:from|auth)\s")
 
 
-def add_rule(
-    database: Database,
-    settings: Settings,
-    action: str,
-    sender: str,
-    *,
-    user: str | None = None,
-    domain: str | None = None,
-    author: str = "admin",
-) -> Rule:
-    """For the user, or the domain, or else the site. Raises InputError."""
-    if action not in ("allow", "block"):
-        raise InputError(f"expected allow or block, not {printable(action, 40)!r}")
-    checked: RuleAction = "allow" if action == "allow" else "block"
-    pattern = _sender_pattern(sender)
-    if checked == "allow" and "." not in domain_of(pattern):
-        raise InputError(f"{pattern} is too wide to allow; name a domain such as @shop.example")
-    owner = owner_of(settings, user, domain) or SITE
-    return save_rule(database, checked, pattern, owner, author)
+def action_of(typed: str) -> RuleAction:
+    if typed not in ("allow", "block"):
+        raise InputError(f"expected allow or block, not {printable(typed, 40)!r}")
+    return "allow" if typed == "allow" else "block"
+
+
+def sender_of(typed: str, action: RuleAction) -> str:
+    """Also takes "Name <address>", a List-Id header, and other filters' ways to write a domain."""
+    text = typed.strip()[:_LONGEST_TYPED]
+    is_list = text.lower().startswith((LIST, "list-id:"))
+    if named := re.fullmatch(r"[^<>]*<([^<>]+)>", text):
+        text, is_list = named[1], is_list or "@" not in named[1]
+    elif is_list:
+        text = text.partition(":")[2]
+    if is_list:
+        sender = LIST + ascii_domain(text.strip().lower())
+    else:
+        text = re.sub(r"^(?:\*?@(?:\*?\.)?|\*?\.)", "@", text)
+        sender = canonical(text if "@" in text or "." not in text else "@" + text)
+    pattern = LIST + _LIST_ID if is_list else f"({_LOCAL_PART})?@{_DOMAIN}"
+    if not (sender.isprintable() and re.fullmatch(pattern, sender)) or "\ufffd" in text:
+        raise InputError(
+            "expected one address, @domain for a domain and all below it, or list:ID,"
+            f" not {printable(typed, 80)!r}"
+        )
+    if action == "allow" and "." not in (domain_of(sender) or sender):
+        raise InputError(f"{sender} is too wide to allow; name a domain such as @shop.example")
+    return sender
+
+
+def senders_in(text: str, action: RuleAction) -> list[str]:
+    """Reads a list of one sender a line, or SpamAssassin's lines such as `blocklist_from A B`."""
+    senders = []
+    for number, whole in enumerate(text.splitlines(), 1):
+        line = _COMMENT.sub("", whole).strip()
+        try:
+            if directive := _DIRECTIVE.match(line):
+                if bool(directive[1]) != (action == "allow"):
+                    raise InputError(f"{directive[0].strip()} is not for a list to {action}")
+                senders += [sender_of(word, action) for word in line.split()[1:]]
+            elif line:
+                senders.append(sender_of(line, action))
+        except InputError as error:
+            raise InputError(f"line {number}: {error}; no rule was added") from None
+    return senders
 
 
 def owner_of(settings: Settings, user: str | None, domain: str | None) -> str | None:
-    """None if neither is given. Raises InputError; an empty name never means the whole site."""
+    """Returns None if neither is given. An empty name never means the whole site."""
     if user is not None and domain is not None:
         raise InputError("a rule is for a user or for a domain, not both")
+    directory = Directory(settings)
+    if user is not None and _is_a_domain(canonical(user), directory):
+        user, domain = None, user
     if user is not None:
-        owner: str = Directory(settings).user_of(user)
+        owner: str = directory.user_of(user)
         if not (owner.isprintable() and re.fullmatch(f"{_LOCAL_PART}(@{_DOMAIN})?", owner)):
             raise InputError(f"expected a user's address or login, not {printable(user, 80)!r}")
         return owner
@@ -58,46 +93,37 @@ def owner_of(settings: Settings, user: str | None, domain: str | None) -> str | 
 
 
 def authentication_warning(settings: Settings) -> str:
-    """What the admin should know before relying on allow rules. Empty if all is well."""
+    """Says what the admin should know before relying on allow rules. It is empty if all is well."""
     if settings.users.allow_unauthenticated:
         return (
             "users.allow_unauthenticated is on, so anyone who forges the From of an allowed or"
             " known sender gets past the filter, unless a trusted DMARC result says that it failed"
         )
-    if not settings.tokenizer.authserv_ids:
+    if not (settings.dkim.is_on or settings.tokenizer.authserv_ids):
         return (
-            "no Authentication-Results are trusted, so a sender cannot be told from a forger: allow"
-            " rules, rescued senders and correspondents let no spam-like mail through. Have the MTA"
-            " check DKIM, SPF or DMARC, and set tokenizer.authserv_ids (see docs/users.md)"
+            "dkim.resolver is off and no Authentication-Results are trusted, so no sender can be"
+            " proven: allow rules, rescued senders and correspondents let no spam-like mail through"
         )
     return ""
 
 
-def matching_rules(book: RuleBook, owners: Sequence[str], address: str) -> Iterator[Rule]:
-    """The most specific first: by owner, in the order given, and then by sender."""
-    local, _, domain = address.rpartition("@")
-    labels = domain.split(".")
-    senders = [address, f"{local.partition('+')[0] or local}@{domain}", f"@{domain}"]
-    senders += [
-        "@" + ".".join(labels[-count:])
-        for count in range(min(len(labels) - 1, _MOST_LABELS), 0, -1)
-    ]
-    for owner in owners:
-        for sender in senders:
+def matching_rules(book: RuleBook, owners: Sequence[str], claims: Claims) -> Iterator[Rule]:
+    """Yields the most specific first: by owner, and then by address, list and domain."""
+    senders = [name for address in claims.authors for name in (address, without_extension(address))]
+    senders += [LIST + claims.list_id] if claims.list_id else []
+    for domain in map(domain_of, claims.authors):
+        labels = domain.split(".")
+        counts = range(min(len(labels), _MOST_LABELS), 0, -1)
+        senders += [f"@{domain}", *("@" + ".".join(labels[-count:]) for count in counts)]
+    for owner in dict.fromkeys(owners):
+        for sender in dict.fromkeys(senders):
             if rule := book.get((owner, sender)):
                 yield rule
 
 
-def _sender_pattern(typed: str) -> str:
-    """Also takes "Name <address>", and the *@domain and bare domain of other filters."""
-    text = typed.strip()
-    if named := re.fullmatch(r"[^<>]*<([^<>]+)>", text):
-        text = named[1]
-    text = text.removeprefix("*") if text.startswith("*@") else text
-    pattern = canonical(text if "@" in text or "." not in text else "@" + text)
-    if not (pattern.isprintable() and re.fullmatch(f"({_LOCAL_PART})?@{_DOMAIN}", pattern)):
-        raise InputError(
-            "expected one address, or @domain for a domain and all below it,"
-            f" not {printable(typed, 80)!r}"
-        )
-    return pattern
+def _is_a_domain(name: str, directory: Directory) -> bool:
+    """Tells example.org from a login such as john.doe."""
+    if "@" in name or "." not in name:
+        return name.startswith("@")
+    address = canonical("@" + name)
+    return directory.is_local(address) or is_top_level_domain(address.rpartition(".")[2])

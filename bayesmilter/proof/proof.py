@@ -19,6 +19,7 @@ class Lack(StrEnum):
     ALTERED = "altered"
     NO_KEY = "no-key"
     NO_ANSWER = "no-answer"
+    UNCHECKED = "unchecked"
 
 
 _EXPLANATIONS = {
@@ -32,6 +33,7 @@ _EXPLANATIONS = {
     Lack.ALTERED: "its signature does not match it",
     Lack.NO_KEY: "the signer publishes no usable key",
     Lack.NO_ANSWER: "the name server did not answer in time",
+    Lack.UNCHECKED: "its signature was not checked",
 }
 
 
@@ -43,11 +45,14 @@ class Proof:
     of_list: str = ""
     lack: Lack | None = None  # set exactly when there is no proof of the author
 
-    def explanation(self) -> str:
-        if self.lack:
-            return _EXPLANATIONS[self.lack]
-        method, _, domain = self.of_author.partition(":")
-        return f"proven by {method.upper()} for {domain}"
+
+UNCHECKED = Proof(lack=Lack.UNCHECKED)
+
+
+def explanation_of(outcome: str) -> str:
+    """Puts a proof, or a Lack, into words."""
+    method, is_proof, domain = outcome.partition(":")
+    return f"proven by {method.upper()} for {domain}" if is_proof else _EXPLANATIONS[Lack(outcome)]
 
 
 def organisation(domain: str) -> str:
@@ -63,6 +68,11 @@ def are_aligned(one: str, other: str) -> bool:
     if one == other or one.split(".")[-2:] != other.split(".")[-2:]:
         return one == other
     return organisation(one) == organisation(other)
+
+
+def is_top_level_domain(label: str) -> bool:
+    is_reserved = label in ("example", "test", "local", "internal")
+    return is_reserved or bool(_public_suffixes().publicsuffix(f"a.{label}", accept_unknown=False))
 
 
 @functools.cache

@@ -37,35 +37,33 @@ class Inquiry:
     signatures: Sequence["Signature"] = ()
 
 
-def proof_by_results(claims: Claims, results: Sequence[Result]) -> Proof | None:
-    """From trusted Authentication-Results. None if they leave the From open."""
+def proof_at_hand(
+    claims: Claims, results: Sequence[Result], is_signed: bool, settings: Settings
+) -> Proof:
+    """Goes by the header alone. Its lack is UNCHECKED if a signature might prove the From."""
+    of_list = _voucher(results, claims.list_id, is_of_author=False)
     if any(result.method == "dmarc" and result.outcome == "fail" for result in results):
-        return Proof(lack=Lack.DISOWNED)
-    of_author = _voucher(results, domain_of(claims.author), is_of_author=True)
-    of_list = _voucher(results, claims.list_id, is_of_author=False)
-    return Proof(of_author, of_list) if of_author else None
-
-
-def inquire(raw: bytes, claims: Claims, results: Sequence[Result], settings: Settings) -> Inquiry:
-    """Takes time in proportion to the message, and asks nobody."""
-    by_results = proof_by_results(claims, results)
-    if by_results and (by_results.of_list or not claims.list_id):
-        return Inquiry(by_results)
-    signatures: list[Signature] = []
+        return Proof("", of_list, Lack.DISOWNED)
+    if of_author := _voucher(results, domain_of(claims.author), is_of_author=True):
+        return Proof(of_author, of_list)
     if not claims.author:
-        lack = Lack.NO_AUTHOR
-    elif not settings.dkim.is_on:
-        lack = Lack.OFF
-    elif len(raw) >= settings.limits.read_bytes:  # listeners pass on only this much of it
-        lack = Lack.TOO_LARGE
-    elif b"dkim-signature" not in raw.partition(b"\r\n\r\n")[0].lower():
-        lack = Lack.UNSIGNED
-    else:
-        from bayesmilter.proof.signatures import usable_signatures
+        return Proof("", of_list, Lack.NO_AUTHOR)
+    if not is_signed:
+        return Proof("", of_list, Lack.UNSIGNED)
+    return Proof("", of_list, Lack.UNCHECKED if settings.dkim.is_on else Lack.OFF)
 
-        signatures, lack = usable_signatures(raw, claims)
-    of_list = _voucher(results, claims.list_id, is_of_author=False)
-    return Inquiry(replace(by_results or Proof(lack=lack), of_list=of_list), signatures)
+
+def inquire(raw: bytes, claims: Claims, at_hand: Proof, settings: Settings) -> Inquiry:
+    """Takes time in proportion to the message, and asks nobody."""
+    if at_hand.lack in (Lack.UNSIGNED, Lack.NO_AUTHOR) or not settings.dkim.is_on:
+        return Inquiry(at_hand)
+    from bayesmilter.proof.signatures import usable_signatures
+
+    is_whole = len(raw) < settings.limits.read_bytes  # Listeners pass on only that much.
+    signatures, lack = usable_signatures(raw, claims) if is_whole else ([], Lack.TOO_LARGE)
+    if at_hand.lack == Lack.UNCHECKED:
+        return Inquiry(replace(at_hand, lack=lack), signatures)
+    return Inquiry(at_hand, [signature for signature in signatures if signature.is_for_list])
 
 
 class Prover:

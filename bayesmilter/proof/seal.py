@@ -1,7 +1,7 @@
 """The seal by which the milter tells delivery that a message came from a logged-in user.
 
 It is a keyed hash of the time and of all that a reader is shown, so it fits no other message and
-names nobody. White space is left out, and so are the headers that servers add on the way.
+names nobody. White space is left out, and so are the headers that servers may add on the way.
 """
 
 import hashlib
@@ -12,17 +12,22 @@ from bayesmilter.mail.message import Message
 
 SEAL_HEADER = "X-Bayesmilter-Seal"
 
+_SEAL_FIELD = SEAL_HEADER.lower().encode()
 _LONGEST_SECONDS = 6 * 86_400  # Postfix gives up on a queued message after five days
 _MOST_SEALS = 5
-_SEALED_FIELDS = b"from reply-to message-id date content-type content-transfer-encoding".split()
+_SEALED_FIELDS = b"from reply-to content-type content-transfer-encoding".split()
 
 
 def seal_for(message: Message, secret: bytes, now: float, limits: Limits) -> str:
     return _seal(_digest(message, limits), secret, int(now))
 
 
+def has_seal(message: Message) -> bool:
+    return _SEAL_FIELD in message.entities[0].fields
+
+
 def is_sealed(message: Message, secret: bytes, now: float, limits: Limits) -> bool:
-    values = message.entities[0].fields.get(SEAL_HEADER.lower().encode(), [])[:_MOST_SEALS]
+    values = message.entities[0].fields.get(_SEAL_FIELD, [])[:_MOST_SEALS]
     if not (values and secret):
         return False
     digest = _digest(message, limits)

@@ -7,6 +7,7 @@ from typing import Any
 from bayesmilter.bayes.verdict import Verdict
 from bayesmilter.errors import InputError
 from bayesmilter.filter import Filter
+from bayesmilter.judging.judge import Judgement
 from bayesmilter.records.imprint import Imprint
 from bayesmilter.records.journal import DecidedBy, Delivered, Delivery
 from bayesmilter.records.lessons import Kind, Lesson
@@ -103,7 +104,7 @@ def _differences(spam_filter: Filter, mail: Delivered, imprint: Imprint) -> Iter
         tag = then.label if entry.route == "lmtp" else entry.verdict.label
         was = next((move.label for move in mail.moves if move.user == copy.user), tag)
         is_misfiled = not now.reason and (was == "spam") != (now.label == "spam")
-        if not is_misfiled or not _can_tell(imprint, then, now):
+        if not is_misfiled or not _can_tell(imprint, then, copy, judgement):
             continue
         refused_from = spam_filter.settings.policy.reject_above
         was_refusable = tag == "spam" and entry.route != "spamd"
@@ -113,11 +114,10 @@ def _differences(spam_filter: Filter, mail: Delivered, imprint: Imprint) -> Iter
             yield Difference(entry.id, entry.time, copy.address, copy.user, *about, was, now)
 
 
-def _can_tell(imprint: Imprint, then: Verdict, now: Verdict) -> bool:
-    """The journal keeps neither what a message replied to, nor whether DMARC failed."""
-    if now.decided_by == DecidedBy.TOKENS:
-        return then.decided_by == DecidedBy.TOKENS
-    return now.label == "spam" or imprint.sender.is_vouched
+def _can_tell(imprint: Imprint, then: Verdict, copy: Delivery, judgement: Judgement) -> bool:
+    """The journal has a proof only if delivery needed one, and old entries cite no Message-IDs."""
+    was_reply = then.decided_by == DecidedBy.REPLY and not imprint.claims.cited
+    return not was_reply and (copy.user or None) not in judgement.wanting_proof
 
 
 def _is_settled(spam_filter: Filter, lessons: Sequence[Lesson], copy: Delivery) -> bool:

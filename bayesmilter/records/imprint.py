@@ -1,45 +1,34 @@
 """What is kept of a message in order to judge it again or learn from it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from xxhash import xxh3_64_digest
 
-from bayesmilter.mail.authentication import UNPROVEN
+from bayesmilter.proof.claims import Claims
+from bayesmilter.proof.proof import UNCHECKED, Proof
 from bayesmilter.tokenizer.tokens import Keys
 
+UNPROVEN = "?"  # It stands before an address that cannot be held to a message.
+
 _HASH_BYTES = 8
-
-
-@dataclass(frozen=True, slots=True)
-class Sender:
-    """Who a message says that it is from, and what our own servers found of that."""
-
-    address: str = ""  # This is empty unless the From is beyond doubt one address.
-    is_vouched: bool = False
-    is_disowned: bool = False  # Its domain's DMARC policy says that it is forged.
-    claimed: Sequence[str] = ()  # all the addresses in its From
-    thread: Sequence[int] = ()  # the keys of the messages that it says it answers
-
-    @property
-    def name(self) -> str:
-        """Marks an unproven address, so that reports of forgeries are counted apart."""
-        return self.address if self.is_vouched or not self.address else UNPROVEN + self.address
-
-    @classmethod
-    def from_name(cls, name: str) -> "Sender":
-        address = name.removeprefix(UNPROVEN)
-        return cls(address, name == address, claimed=(address,)) if address else cls()
 
 
 @dataclass(frozen=True, slots=True)
 class Imprint:
     identity: str
     subject: str
-    sender: Sender = Sender()
+    claims: Claims = field(default_factory=Claims)
     addresses: bytes = b""  # of everyone whom it names, by `hash_addresses`
     keys: Mapping[int, Keys] = field(default_factory=dict)  # Both are by token version.
     openings: Mapping[int, Keys] = field(default_factory=dict)
+    proof: Proof = UNCHECKED
+
+    @property
+    def sender_name(self) -> str:
+        """Returns whom junking it counts against. Forgeries and shared addresses are marked."""
+        author, is_theirs = self.claims.author, self.proof.of_author and not self.claims.is_shared
+        return author if is_theirs or not author else UNPROVEN + author
 
 
 def hash_addresses(addresses: Iterable[str]) -> bytes:

@@ -68,7 +68,10 @@ class Scan:
     is_automatic: bool = False  # It is a bounce or an automatic reply.
     other_verdict: str = ""  # another filter's, during a trial
     deliveries: tuple[Delivery, ...] = ()
+    is_sealed: bool = False  # Our milter saw its sender log in.
+    listed_keys: Sequence[int] = ()  # the Message-IDs that it shows to have been on a list
     login: str = ""  # This and the rest are of outgoing mail.
+    written_to: Sequence[str] = ()
     contacts: Sequence[Contact] = ()
     answered_key: int | None = None
 
@@ -88,7 +91,7 @@ class Entry:
     verdict: Verdict  # with the clues that decided it then
     deliveries: tuple[Delivery, ...] = ()  # one for each recipient, without clues
     login: str = ""  # of outgoing mail
-    sender_name: str = ""  # as `Sender.name` gives it
+    sender_name: str = ""  # as `Imprint.sender_name` gives it
     message_id: str = ""
 
     @property

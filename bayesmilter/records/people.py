@@ -39,7 +39,7 @@ class Reporter:
 class Rule:
     id: int
     owner: str  # a user, "@domain", or empty for the site
-    sender: str  # an address or "@domain"
+    sender: str  # an address, "@domain" or "list:ID"
     action: RuleAction
     time: float
     author: str
@@ -51,12 +51,20 @@ class Rule:
         return asdict(self) | {"time": iso_time(self.time)}
 
 
+@dataclass(frozen=True, slots=True)
+class AddedRule(Rule):
+    replaced: Rule | None = None  # the owner's opposite rule for that sender
+
+    def as_json(self) -> dict[str, Any]:
+        return Rule.as_json(self) | {"replaced": self.replaced and self.replaced.as_json()}
+
+
 RuleBook = Mapping[tuple[str, str], Rule]  # by owner and sender
 
 
 @dataclass(frozen=True, slots=True)
 class Contact:
-    """The hash of someone whom a user wrote to, or of a Message-ID that they sent."""
+    """The hash of something that a user's outgoing mail leaves behind."""
 
     key: int
     user: str
@@ -68,7 +76,17 @@ class KnownSender:
     address: str
     junked: int
     rescued: int
-    effect: str  # allow, block, or empty
+    effect: str  # what is done to their mail now: allow, block, or empty if the tokens decide
+    why: str
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """A sender whom a user has junked often enough."""
+
+    user: User
+    sender: str
+    time: float  # of the junking that began it
 
 
 @dataclass(frozen=True, slots=True)

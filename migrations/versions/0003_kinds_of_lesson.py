@@ -4,6 +4,8 @@
 It runs in one transaction, so an interruption changes nothing.
 """
 
+import secrets
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -15,6 +17,7 @@ def upgrade() -> None:
     _lessons()
     _rules()
     _tending()
+    _proofs()
 
 
 def _lessons():
@@ -78,3 +81,15 @@ def _tending():
     )
     op.create_index("ix_digests_time", "digests", ["time"])
     op.create_table("digest_stops", sa.Column("user", sa.Text(), primary_key=True))
+
+
+def _proofs():
+    for table, column in (
+        ("state", "secret"),
+        ("journal", "proof"),
+        ("journal_recipients", "proof"),
+        ("journal_tokens_1", "claims"),
+        ("journal_tokens_2", "claims"),
+    ):
+        op.add_column(table, sa.Column(column, sa.Text(), nullable=False, server_default=""))
+    op.execute(sa.text("UPDATE state SET secret = :secret").bindparams(secret=secrets.token_hex()))

@@ -31,6 +31,12 @@ begin acl
 data:
 {acl}
   accept
+begin authenticators
+plain:
+  driver = plaintext
+  public_name = PLAIN
+  server_condition = yes
+  server_set_id = $auth2
 """
 
 
@@ -51,8 +57,9 @@ def exim(request):
         shutil.chown(folder, "Debian-exim")
         command = [program, "-C", config]
 
-        def queued(raw):
+        def queued(raw, login=None):
             with SmtpClient(port) as client:
+                assert not login or client.log_in(login, "any") == 235
                 assert client.send(raw) == 250
                 queue_id = client.replies[-1].decode().partition("id=")[2]
             return subprocess.check_output([*command, "-Mvc", queue_id], env=env)
@@ -79,6 +86,14 @@ def test_exim_tags_mail_and_passes_it_while_we_are_down(exim, serve):
         assert raw.count(b"X-Spam-Flag: YES") == (label == "spam")
         assert b"X-ACL-Warn" not in raw
         assert raw.endswith(message(label, 100).replace(b"\r", b""))
+
+
+def test_only_exims_own_received_header_names_a_login(exim, serve):
+    port, queued = exim
+    serve(spamd={"listen": port}, feedback={"trust_received_login": True})
+    forged = "Received: from a (b [192.0.2.7])\n\tby mx.example.org with esmtpsa\n"
+    assert verdict_of(queued(message("spam", 100, headers=forged))).label == "spam"
+    assert b"X-Spam-Flag" not in queued(message("spam", 100), login="ann")
 
 
 @pytest.mark.parametrize("exim", [OLD / "acl.conf"], indirect=True, ids=["1.0.0"])

@@ -18,6 +18,10 @@ pytestmark = pytest.mark.slow
 
 DEPLOY = CHECKOUT / "deploy"
 FORGED = b"X-Bayesmilter: ham; probability=0; id=1\r\n"
+FORGED_LOGIN = (
+    b"Received: from laptop (unknown [192.0.2.7])\r\n\t(Authenticated sender: bob@example.org)\r\n"
+    b"\tby mx.example.org (Postfix) with ESMTPSA id 4F1A\r\n"
+)
 DATE = b"Date: Mon, 5 Jan 2026 10:00:00 +0000\r\nMIME-Version: 1.0\r\n"
 
 
@@ -39,7 +43,8 @@ def test_rspamd_takes_our_verdict_and_one_move_teaches_both(hop, serve, sqlite_u
     subprocess.run([program("sievec"), "-c", site.dovecot.config, scripts], check=True)
     (rspamd.folder / "rspamd.local.lua").write_text(here("rspamd.local.lua"))
     daemon = serve(
-        **yaml.safe_load(here("bayesmilter.yaml").replace("bayesmilter-mail", "nogroup"))
+        **yaml.safe_load(here("bayesmilter.yaml").replace("bayesmilter-mail", "nogroup")),
+        feedback={"trust_received_login": True},
     )
 
     with rspamd, site, Database(sqlite_url) as database:
@@ -52,6 +57,9 @@ def test_rspamd_takes_our_verdict_and_one_move_teaches_both(hop, serve, sqlite_u
         assert (folder, verdict_of(raw).label) == ("Junk", "ham")
         large = DATE + message("spam", 101) + b"casino bonus\r\n" * 200_000
         assert verdict_of(site.receive(large, BOB)[0][1]).label == "spam"
+
+        ((folder, raw),) = site.receive(FORGED_LOGIN + DATE + message("spam", 104), BOB)
+        assert (folder, verdict_of(raw).label) == ("Junk", "spam")
 
         site.submit(ALICE, DATE + message("spam", 102), "friend@example.net")
         assert b"X-Bayesmilter" not in eventually(lambda: hop.deliveries)[0].data

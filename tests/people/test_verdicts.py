@@ -116,7 +116,7 @@ def test_junking_forgeries_does_not_junk_the_sender_whom_they_imitate(site):
     for number in (1, 2):
         site.filter.learn(spam_from(SHOP, number, proof="none"), "spam", ALICE)
     assert site.verdict(sent_by(SHOP, "ham"), ALICE) == "ham by tokens"
-    assert site.verdict(sent_by(SHOP, "ham", proof="none"), ALICE) == "spam by known-sender"
+    assert site.verdict(sent_by(SHOP, "ham", proof="none"), ALICE) == "ham by tokens"
 
 
 def test_outgoing_mail_is_not_tagged_and_lets_its_answers_in(site):
@@ -126,7 +126,7 @@ def test_outgoing_mail_is_not_tagged_and_lets_its_answers_in(site):
     sent = site.deliver(spam_from(ALICE, headers=headers), CLIENT, sender=ALICE)
     assert sent.edits.add == () and "X-Spam-Flag" in sent.edits.remove
     reply, guess = (f"In-Reply-To: <spam.{n}@example.org>\n" for n in (900, 901))
-    colleague = "other@elsewhere.example"
+    colleague = "other@client.example"
     assert site.verdict(spam_from(colleague, 2, headers=reply), ALICE) == "ham by reply"
     assert site.verdict(spam_from(colleague, 2, headers=reply), DIRK) == "spam by tokens"
     assert site.verdict(spam_from(colleague, 2, headers=guess), ALICE) == "spam by tokens"
@@ -218,7 +218,7 @@ def test_the_rules_command(sqlite_url):
     def rules(*arguments, **options):
         return run("--database", sqlite_url, "rules", *arguments, **options)
 
-    assert "no Authentication-Results are trusted" in rules("add", "allow", SHOP).stderr
+    assert "no sender can be proven" in rules("add", "allow", SHOP).stderr
     assert [x["sender"] for x in json_lines(rules("list", "--json"))] == [SHOP]
     assert "Removed rule 1" in rules("remove", "1").stdout
     assert "no such rule: 1" in refusal(rules("remove", "1", check=False))
@@ -250,7 +250,7 @@ def test_a_rules_id_is_never_used_again(site, tmp_path):
             second = rules.add("block", "@new.example")
             with pytest.raises(InputError, match="no such rule"):
                 rules.remove(first.id)
-            assert rules.find() == [second]
+            assert [rule.id for rule in rules.find()] == [second.id]
 
 
 @pytest.mark.parametrize("alias", [ALICE, "desk@example.org"])

@@ -3,11 +3,12 @@
 import pytest
 
 from bayesmilter.config.limits import Limits
+from bayesmilter.config.settings import Settings
 from bayesmilter.mail.authentication import trusted_results
 from bayesmilter.mail.message import parse
 from bayesmilter.mail.threads import keys_in
 from bayesmilter.proof.claims import claims_of
-from bayesmilter.proof.prover import proof_by_results
+from bayesmilter.proof.prover import proof_at_hand
 from bayesmilter.proof.seal import SEAL_HEADER, is_sealed, seal_for
 
 LIMITS = Limits()
@@ -89,8 +90,7 @@ def test_other_mail_cites_nothing_by_quoting_it():
 def proven_by(results, author="a@bank.example"):
     message = read(f"Authentication-Results: mx.example.org; {results}\nFrom: {author}")
     trusted = trusted_results(message.entities[0], ["mx.example.org"])
-    proof = proof_by_results(claims_of(message), trusted)
-    return proof.of_author if proof else ""
+    return proof_at_hand(claims_of(message), trusted, False, Settings()).of_author
 
 
 def as_rspamd_writes(sender):

@@ -12,11 +12,10 @@ from hypothesis import strategies as st
 
 from bayesmilter.config.dkim import Dkim
 from bayesmilter.config.settings import Settings
-from bayesmilter.mail.message import parse
+from bayesmilter.judging.reading import Reading
 from bayesmilter.proof import keys
-from bayesmilter.proof.claims import claims_of
 from bayesmilter.proof.proof import Lack, Proof
-from bayesmilter.proof.prover import Prover, inquire
+from bayesmilter.proof.prover import Prover
 from bayesmilter.proof.signatures import _body_hash
 from tests.support.name_server import silent_name_server
 
@@ -29,7 +28,7 @@ def letter(author="notices@bank.example", more=""):
 
 
 def inquiry_into(raw, settings):
-    return inquire(raw, claims_of(parse(raw, settings.limits)), [], settings)
+    return Reading(raw, settings).inquiry(with_list=True)
 
 
 @pytest.fixture
@@ -95,7 +94,7 @@ def test_what_could_not_prove_it_costs_no_look_up(prove, signers):
         (sha1, Lack.WEAK),
         (signed.replace(b"h=From:", b"h="), Lack.WEAK),
         (signed.replace(b"s=mail", b"s=../mail"), Lack.WEAK),
-        (b"X: y\r\n" * 3000 + signed, Lack.TOO_LARGE),
+        (b"X: y\r\n" + b" y\r\n" * 3000 + signed, Lack.TOO_LARGE),
     ]
     assert [prove(raw).lack for raw, _ in cases] == [lack for _, lack in cases]
     assert prove(signed, dkim={"resolver": "off"}).lack == Lack.OFF

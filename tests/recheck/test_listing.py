@@ -100,18 +100,17 @@ def test_a_new_rule_reaches_mail_that_is_already_delivered(site):
 
 
 def test_without_proof_nothing_leaves_junk_by_a_rule(site):
-    site.configure(users={"allow_unauthenticated": True})
     site.scan(message("spam", 900), ANN)
     site.add_rule("allow", "@example.net")
     assert site.differences() == []
 
 
-def test_what_a_rule_decided_is_not_left_to_the_tokens(site):
+def test_what_a_removed_rule_decided_is_left_to_the_tokens(site):
     rule = site.add_rule("block", "@example.com")
     site.scan(message("ham", 900), ANN)
     assert site.differences() == []
     remove_rule(site.database, rule.id)
-    assert site.differences() == []
+    assert site.differences() == [(ANN, "ham")]
 
 
 def test_replies_and_outgoing_mail_stay_where_they_are(site):

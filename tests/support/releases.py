@@ -11,7 +11,7 @@ from bayesmilter.judging.reading import Reading
 from bayesmilter.learning.integrity import import_lines
 from bayesmilter.learning.ledger import record_all
 from bayesmilter.learning.weighing import weigh_model_in_use
-from bayesmilter.records.imprint import Sender
+from bayesmilter.proof.claims import Claims
 from bayesmilter.records.lessons import Kind, NewLesson, Origin
 from bayesmilter.store.db.database import Database
 
@@ -38,7 +38,7 @@ def train_under_first_tokenizer(url, mail):
     settings, origin = Settings(), Origin(Kind.TRAINING, "admin", "train")
     imprints = ((x, Reading(raw, settings, 1).imprint([1])) for x, raw in mail)
     lessons = [
-        NewLesson(replace(y, sender=Sender(), addresses=b""), x, origin, time.time())
+        NewLesson(replace(y, claims=Claims(), addresses=b""), x, origin, time.time())
         for x, y in imprints
     ]
     with Database(url) as database:

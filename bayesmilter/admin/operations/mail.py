@@ -5,8 +5,8 @@ from typing import Any
 from bayesmilter.admin import answers, parameters
 from bayesmilter.admin.call import Call, looking_up, time_of
 from bayesmilter.bayes.explanation import clues_json
-from bayesmilter.mail.authentication import UNPROVEN
 from bayesmilter.recheck.listing import find_differences
+from bayesmilter.records.imprint import UNPROVEN
 from bayesmilter.reporting.figures import Stats
 from bayesmilter.text import searchable
 from bayesmilter.times import parse_time, parse_zone

@@ -33,7 +33,8 @@ def rules(call: Call, query: parameters.Owner) -> answers.Rules:
 def add_rule(call: Call, query: parameters.NewRule) -> answers.AddedRule:
     """Allow or block a sender for a user, a domain or the site, in place of any earlier rule."""
     rule = call.filter.rules.add(query.action, query.sender, query.user, query.domain)
-    return answers.AddedRule(rule=_rule(rule), warning=_warning(call, [rule]))
+    replaced = rule.replaced and _rule(rule.replaced)
+    return answers.AddedRule(rule=_rule(rule), replaced=replaced, warning=_warning(call, [rule]))
 
 
 def remove_rule(call: Call, query: parameters.RuleId) -> answers.Rule:
@@ -43,7 +44,7 @@ def remove_rule(call: Call, query: parameters.RuleId) -> answers.Rule:
 
 
 def _rule(rule: Rule) -> answers.Rule:
-    return answers.Rule(**rule.as_json())
+    return answers.Rule(**{name: x for name, x in rule.as_json().items() if name != "replaced"})
 
 
 def _warning(call: Call, found: list[Rule]) -> str:

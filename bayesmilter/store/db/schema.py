@@ -51,6 +51,7 @@ state = Table(
     _number_key("id"),  # random: tells stores apart
     Column("version", BigInteger, nullable=False),
     Column("last_lesson", BigInteger, nullable=False),
+    _text("secret"),  # for seals; it is not exported
     Column("last_rule", BigInteger, nullable=False, server_default="0"),  # No id is used twice.
     Column("spam_lessons", BigInteger, nullable=False),  # messages taught, by anyone
     Column("ham_lessons", BigInteger, nullable=False),
@@ -129,7 +130,7 @@ lessons = Table(
     _text("kept_personal"),  # why it alone does not teach the site
     _flag("is_counted"),  # in the site's models
     _flag("is_last_word"),  # in its user's model
-    _text("sender"),  # as `Sender.name` gives it
+    _text("sender"),  # as `Imprint.sender_name` gives it
     Column("addresses", LargeBinary),  # hashed, for erasure; null in release 1.0.0's lessons
     Index("ix_lessons_reporter", "reporter", "time"),
     Index("ix_lessons_user", "user", "id"),
@@ -222,11 +223,12 @@ journal = Table(
     Column("clues", Text, nullable=False),  # JSON: [[token, spam, ham, probability], ...]
     _text("decided_by"),
     _text("detail"),
+    _text("proof"),
     _text("login"),  # of outgoing mail
     Column("message_id", BigInteger),  # hashed
     _text("message_id_text"),  # as it stands, to find the delivered copy by
     _text("search"),  # sender, author and subject, as text.searchable gives them
-    _text("sender_name"),  # as `Sender.name` gives it
+    _text("sender_name"),  # as `Imprint.sender_name` gives it
     Column("addresses", LargeBinary),  # hashed, for erasure
     _text("other_verdict"),  # another filter's, during a trial
     _flag("is_automatic"),  # a bounce or an automatic reply
@@ -248,6 +250,7 @@ journal_recipients = Table(
     _text("user"),
     _text("decided_by"),
     _text("detail"),
+    _text("proof"),
     Column("log_odds", Double),
     _text("fate"),  # empty if it was passed on
     Index("ix_journal_recipients_address", "address", "hour", "verdict", "id"),
@@ -263,6 +266,7 @@ journal_tokens = {
         Column("id", Text, primary_key=True),
         Column("token_keys", LargeBinary, nullable=False),
         Column("opening_keys", LargeBinary),
+        _text("claims"),  # JSON: the Claims and the Proof
     )
     for version in TOKEN_VERSIONS
 }

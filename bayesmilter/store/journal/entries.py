@@ -8,11 +8,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from bayesmilter.addresses import domain_of
 from bayesmilter.batches import batches
 from bayesmilter.bayes.verdict import Clue, Verdict
 from bayesmilter.errors import InputError
 from bayesmilter.mail.authentication import header_addresses
-from bayesmilter.records.imprint import Imprint, Sender
+from bayesmilter.proof.claims import Claims
+from bayesmilter.proof.proof import UNCHECKED, Lack, Proof
+from bayesmilter.records.imprint import UNPROVEN, Imprint
 from bayesmilter.records.journal import Delivered, Delivery, Entry, id_prefix
 from bayesmilter.records.lessons import Kind, Lesson
 from bayesmilter.store.db.database import Database, Readable
@@ -172,26 +175,36 @@ def _entries(
 def _imprints(connection: sa.Connection, rows: Sequence[sa.Row[Any]]) -> dict[str, Imprint]:
     keys: defaultdict[str, dict[int, Keys]] = defaultdict(dict)
     openings: defaultdict[str, dict[int, Keys]] = defaultdict(dict)
+    noted: dict[str, str] = {}
     for version, table in journal_tokens.items():
         is_wanted = among(connection, table.c.id, [row.id for row in rows])
-        for entry_id, packed, opening in connection.execute(sa.select(table).where(is_wanted)):
-            keys[entry_id][version] = unpack(packed)
-            openings[entry_id][version] = unpack(opening or b"")
-    return {
-        x.id: Imprint(
-            x.identity, x.subject, _sender(x), x.addresses or b"", keys[x.id], openings[x.id]
-        )
-        for x in rows
-        if x.id in keys
-    }
+        for row in connection.execute(sa.select(table).where(is_wanted)):
+            keys[row.id][version] = unpack(row.token_keys)
+            openings[row.id][version] = unpack(row.opening_keys or b"")
+            noted[row.id] = row.claims
+    imprints = {}
+    for x in rows:
+        if x.id in keys:
+            claims, proof = _claims(noted[x.id]) if noted[x.id] else _old_claims(x)
+            imprints[x.id] = Imprint(
+                x.identity, x.subject, claims, x.addresses or b"", keys[x.id], openings[x.id], proof
+            )
+    return imprints
 
 
-def _sender(row: sa.Row[Any]) -> Sender:
-    """Release 1.0.0 noted only the From header."""
-    if row.sender_name:
-        return Sender.from_name(row.sender_name)
-    claimed = header_addresses(row.author.encode(errors="replace"))
-    return Sender(claimed[0] if len(claimed) == 1 else "", claimed=claimed)
+def _claims(noted: str) -> tuple[Claims, Proof]:
+    (authors, has_one_author, is_shared, list_id, is_bounce, cited), proof = json.loads(noted)
+    claims = Claims(tuple(authors), has_one_author, is_shared, list_id, is_bounce, tuple(cited))
+    return claims, Proof(proof[0], proof[1], proof[2] and Lack(proof[2]))
+
+
+def _old_claims(row: sa.Row[Any]) -> tuple[Claims, Proof]:
+    """Release 1.1.0 noted the From and whether a trusted header vouched for it; 1.0.0 the From."""
+    if not (address := row.sender_name.removeprefix(UNPROVEN)):
+        authors = header_addresses(row.author.encode(errors="replace"))
+        return Claims(authors, len(authors) == 1), UNCHECKED
+    proof = Proof(f"results:{domain_of(address)}") if address == row.sender_name else UNCHECKED
+    return Claims((address,), True), proof
 
 
 def _entry(row: sa.Row[Any], recipients: list[sa.Row[Any]], with_clues: bool) -> Entry:
@@ -221,8 +234,8 @@ def _delivery(entry: sa.Row[Any], row: sa.Row[Any]) -> Delivery:
     return Delivery(row.address, row.user or row.address, verdict, row.fate)
 
 
-def _decider(row: sa.Row[Any]) -> tuple[str, str]:
-    return row.decided_by or "tokens", row.detail
+def _decider(row: sa.Row[Any]) -> tuple[str, str, str]:
+    return row.decided_by or "tokens", row.detail, row.proof
 
 
 def _is_found_by(text: str) -> sa.ColumnElement[bool]:

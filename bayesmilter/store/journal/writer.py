@@ -3,6 +3,7 @@
 import json
 import threading
 from collections import Counter
+from dataclasses import astuple
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,7 +15,8 @@ from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.schema import journal, journal_recipients, journal_tokens
 from bayesmilter.store.db.values import insert, pack, stored_name
 from bayesmilter.store.journal.tallies import Tally, add_tallies, hour_of, tallies_of
-from bayesmilter.store.people.contacts import add_answers, add_contacts
+from bayesmilter.store.people.blocks import lift_blocks
+from bayesmilter.store.people.contacts import add_answers, add_contacts, spend_message_ids
 from bayesmilter.text import printable, searchable
 
 _MOST_WAITING = 5000  # while the store is away; later scans are tallied but get no entry
@@ -45,7 +47,7 @@ class JournalWriter:
             else:
                 self._tally.update(tallies_of(scan))
                 self._tally[hour, "spent", "microseconds"] += round(1e6 * scan.seconds)
-            if not (self.settings.enabled or scan.contacts):
+            if not (self.settings.enabled or scan.contacts or scan.written_to or scan.listed_keys):
                 return
             if len(self._scans) < _MOST_WAITING:
                 self._scans.append(scan)
@@ -65,6 +67,11 @@ class JournalWriter:
                 scans, fates, tally = self._scans.copy(), self._fates.copy(), self._tally.copy()
             if not (tally or fates):
                 return
+            for scan in scans:
+                if scan.written_to:
+                    lift_blocks(
+                        self._database, scan.login, dict.fromkeys(scan.written_to, scan.time)
+                    )
             with self._database.write() as connection:
                 self._write(connection, scans)
                 if fates:
@@ -76,6 +83,9 @@ class JournalWriter:
 
     def _write(self, connection: sa.Connection, scans: list[Scan]) -> None:
         add_contacts(connection, (contact for scan in scans for contact in scan.contacts))
+        if listed := [scan for scan in scans if scan.listed_keys]:
+            public = [(x.user, key) for y in listed for x in y.deliveries for key in y.listed_keys]
+            spend_message_ids(connection, public, listed[-1].time)
         if not self.settings.enabled:
             return
         add_answers(connection, {x.answered_key: x.time for x in scans if x.answered_key})
@@ -111,11 +121,12 @@ def _entry(scan: Scan) -> dict[str, Any]:
         "clues": json.dumps(clues, separators=(",", ":")),
         "decided_by": verdict.decided_by,
         "detail": printable(verdict.detail),
+        "proof": printable(verdict.proof),
         "login": printable(scan.login, 254),
         "message_id": scan.message_key,
         "message_id_text": printable(scan.message_id.strip(), 254),
         "search": searchable(f"{scan.envelope.sender[:254]} {scan.author[:254]} {imprint.subject}"),
-        "sender_name": printable(imprint.sender.name, 330),
+        "sender_name": printable(imprint.sender_name, 330),
         "addresses": imprint.addresses[:_MOST_ADDRESS_BYTES],
         "is_automatic": scan.is_automatic,
         "other_verdict": scan.other_verdict,
@@ -128,10 +139,16 @@ def _token_rows(scans: list[Scan], version: int) -> list[dict[str, Any]]:
             "id": scan.id,
             "token_keys": pack(scan.imprint.keys[version]),
             "opening_keys": pack(scan.imprint.openings[version]),
+            "claims": _claims(scan.imprint),
         }
         for scan in scans
         if scan.imprint and version in scan.imprint.keys
     ]
+
+
+def _claims(imprint: Imprint) -> str:
+    both = astuple(imprint.claims), astuple(imprint.proof)
+    return json.dumps(both, separators=(",", ":"))
 
 
 def _recipients(scan: Scan) -> list[dict[str, Any]]:
@@ -152,6 +169,7 @@ def _recipients(scan: Scan) -> list[dict[str, Any]]:
             "user": printable(delivery.user, 254)[:254],
             "decided_by": delivery.verdict.decided_by,
             "detail": printable(delivery.verdict.detail),
+            "proof": printable(delivery.verdict.proof),
             "log_odds": delivery.verdict.log_odds,
         }
         for address, delivery in by_address.items()

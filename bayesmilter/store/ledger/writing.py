@@ -172,6 +172,8 @@ def _weight_row(lesson_id: int, token_version: int, weight: Weight) -> dict[str,
 
 def _lesson_row(lesson_id: int, lesson: NewLesson, admission: Admission) -> dict[str, Any]:
     imprint, origin = lesson.imprint, lesson.origin
+    # A rescue needs no proof: it lets in only mail that has one.
+    sender = imprint.claims.author if lesson.label == Label.HAM else imprint.sender_name
     return {
         "id": lesson_id,
         "identity": imprint.identity,
@@ -185,6 +187,6 @@ def _lesson_row(lesson_id: int, lesson: NewLesson, admission: Admission) -> dict
         "subject": printable(imprint.subject, 200),
         "user": stored_name(origin.user or ""),
         "kept_personal": str(admission.kept_personal),
-        "sender": printable(imprint.sender.name, 330),
+        "sender": printable(sender, 330),
         "addresses": imprint.addresses or None,
     }

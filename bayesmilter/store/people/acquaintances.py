@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from bayesmilter.records.people import RuleBook
 from bayesmilter.store.db.database import Database, Readable
 from bayesmilter.store.db.schema import state
-from bayesmilter.store.people.contacts import contacts_version, has_contact, read_contact_keys
+from bayesmilter.store.people.contacts import contacts_among, contacts_version, read_contact_keys
 from bayesmilter.store.people.rules import read_rules, rules_version
 from bayesmilter.times import DAY
 from bayesmilter.tokenizer.tokens import Keys
@@ -24,8 +24,11 @@ _OVERLAP_SECONDS = 60  # for a commit that is slow, and hosts whose clocks diffe
 class Acquaintances(Protocol):
     def rules(self) -> RuleBook: ...
 
-    def has_contact(self, keys: Sequence[int], days: float) -> bool:
-        """Says whether any of these keys was noted in the last `days`."""
+    def secret(self) -> bytes:
+        """Returns the key of this site's seals."""
+
+    def contacts_among(self, keys: Sequence[int], days: float) -> set[int]:
+        """Returns those that were noted in the last `days`."""
 
     def within(self, transaction: Readable) -> "Acquaintances":
         """Returns a view that opens no transaction of its own."""
@@ -45,13 +48,17 @@ class CachedAcquaintances:
     def rules(self) -> RuleBook:
         return self._rules.book
 
-    def has_contact(self, keys: Sequence[int], days: float) -> bool:
-        if not self._recent.isdisjoint(keys):
-            return True
-        known = self._keys
-        if not len(known):
-            return False
-        return any(known.item(known.searchsorted(key) % len(known)) == key for key in keys)
+    def secret(self) -> bytes:
+        return self._rules.secret
+
+    def contacts_among(self, keys: Sequence[int], days: float) -> set[int]:
+        found, known = self._recent.intersection(keys), self._keys
+        if len(known):
+            wanted = np.array(keys, np.int64)
+            found.update(
+                wanted[known.take(known.searchsorted(wanted), mode="clip") == wanted].tolist()
+            )
+        return found
 
     def within(self, transaction: Readable) -> Acquaintances:
         return self
@@ -88,9 +95,13 @@ class QueriedAcquaintances:
             self._fresh_until = time.monotonic() + self._stale_seconds
         return self._rules.book
 
-    def has_contact(self, keys: Sequence[int], days: float) -> bool:
+    def secret(self) -> bytes:
+        self.rules()
+        return self._rules.secret
+
+    def contacts_among(self, keys: Sequence[int], days: float) -> set[int]:
         with self._database.read() as connection:
-            return has_contact(connection, keys, time.time() - days * DAY)
+            return contacts_among(connection, keys, time.time() - days * DAY)
 
     def within(self, transaction: Readable) -> Acquaintances:
         view = QueriedAcquaintances(transaction, math.inf)
@@ -101,13 +112,15 @@ class QueriedAcquaintances:
 class _Rules:
     def __init__(self) -> None:
         self.book: RuleBook = {}
+        self.secret = b""
         self._version: object = None
 
     def refresh(self, connection: sa.Connection) -> int:
         """Returns the store's id, which a restore changes."""
-        store_id: int = connection.execute(sa.select(state.c.id)).scalar_one()
+        store_id, secret = connection.execute(sa.select(*state.c["id", "secret"])).one()
+        self.secret = secret.encode()
         version = store_id, rules_version(connection)
         if version != self._version:
             self.book = {(rule.owner, rule.sender): rule for rule in read_rules(connection)}
             self._version = version
-        return store_id
+        return int(store_id)

@@ -14,6 +14,7 @@ from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.marks import write_mark
 from bayesmilter.store.db.schema import answers, contacts, journal, marks
 from bayesmilter.store.db.values import among, insert
+from bayesmilter.text import printable
 from bayesmilter.times import DAY
 from bayesmilter.tokenizer.tokens import Keys
 
@@ -24,11 +25,36 @@ _RELOAD_MARK = "contacts"  # changes whenever reading the newest rows would not 
 
 
 def correspondent_key(user: str, address: str) -> int:
-    return signed_hash(f"to\0{user}\0{address}".encode(errors="replace"))
+    return _key("to", user, address)
 
 
-def sent_key(user: str, message_key: int) -> int:
-    return signed_hash(f"sent\0{user}\0{message_key}".encode(errors="replace"))
+def own_key(user: str, message_key: int) -> int:
+    """The user sent a message with this Message-ID."""
+    return _key("own", user, message_key)
+
+
+def addressee_key(user: str, message_key: int, addressee: str) -> int:
+    """They sent it to this address, or to someone at this "@domain"."""
+    return _key("addressee", user, message_key, addressee)
+
+
+def spent_key(user: str, message_key: int) -> int:
+    """Strangers know that Message-ID, so citing it shows nothing."""
+    return _key("spent", user, message_key)
+
+
+def old_own_key(user: str, message_key: int) -> int:
+    """Release 1.1.0 noted a Message-ID without its addressees."""
+    return _key("sent", user, message_key)
+
+
+def spend_message_ids(
+    connection: sa.Connection, cited: Iterable[tuple[str, int]], now: float
+) -> None:
+    """Takes each user with a message's key, and passes over those that are not of their mail."""
+    by_key = {key(*each): each for each in cited for key in (own_key, old_own_key)}
+    own = (by_key[key] for key in contacts_among(connection, list(by_key), 0))
+    add_contacts(connection, (Contact(spent_key(*x), printable(x[0]), now) for x in own))
 
 
 def add_contacts(connection: sa.Connection, found: Iterable[Contact]) -> int:
@@ -66,9 +92,9 @@ def add_answers(connection: sa.Connection, times: Mapping[int, float]) -> None:
         connection.execute(insert(connection, answers).on_conflict_do_nothing(), rows)
 
 
-def has_contact(connection: sa.Connection, keys: Sequence[int], since: float) -> bool:
+def contacts_among(connection: sa.Connection, keys: Sequence[int], since: float) -> set[int]:
     is_wanted = among(connection, contacts.c.key, keys) & (contacts.c.time >= since)
-    return connection.scalar(sa.select(contacts.c.key).where(is_wanted).limit(1)) is not None
+    return set(connection.scalars(sa.select(contacts.c.key).where(is_wanted))) if keys else set()
 
 
 def read_contact_keys(connection: sa.Connection, since: float) -> Keys:
@@ -123,3 +149,7 @@ def outgoing_by_login(
     query = query.where(journal.c.id >= since_id, journal.c.login != "").having(spam > 0)
     with database.read() as connection:
         return [(login, sent, spam) for login, sent, spam in connection.execute(query)]
+
+
+def _key(*parts: str | int) -> int:
+    return signed_hash("\0".join(map(str, parts)).encode(errors="replace"))

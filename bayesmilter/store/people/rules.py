@@ -1,15 +1,16 @@
 """Rules that always allow or block a sender, for a user, a domain or the site."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import fields
 
 import sqlalchemy as sa
 
 from bayesmilter.errors import InputError
-from bayesmilter.records.people import Rule, RuleAction
+from bayesmilter.records.people import AddedRule, Rule, RuleAction
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.schema import rules, state
-from bayesmilter.store.db.values import insert
+from bayesmilter.store.db.values import among, insert
 from bayesmilter.text import printable
 
 SITE = ""  # The owner of the site's rules is stored as this.
@@ -19,26 +20,34 @@ MOST_RULES = 100_000  # every worker holds them all
 _ALL = sa.select(*(rules.c[field.name] for field in fields(Rule))).order_by(rules.c.id)
 
 
-def save_rule(database: Database, action: RuleAction, sender: str, owner: str, author: str) -> Rule:
-    """Takes the place of this owner's earlier rule for the sender, and keeps its id."""
+def save_rules(
+    database: Database, action: RuleAction, senders: Iterable[str], owner: str, author: str
+) -> list[AddedRule]:
+    """Saves all or none. Each takes the place and the id of the owner's rule for its sender."""
+    wanted = list(dict.fromkeys(senders))
     with database.write() as connection:
-        new_id = 1 + connection.execute(sa.select(state.c.last_rule).with_for_update()).scalar_one()
-        latest = rules_version(connection)[1] or 0.0
-        now = max(time.time(), latest + 0.001)  # another host's clock may be ahead
-        values = {"action": action, "time": now, "author": printable(author, 254)}
-        statement = insert(connection, rules).values(
-            id=new_id, owner=owner, sender=sender, **values
-        )
-        connection.execute(
-            statement.on_conflict_do_update(index_elements=["owner", "sender"], set_=values)
-        )
-        if rules_version(connection)[0] > MOST_RULES:
-            raise InputError(f"the store holds {MOST_RULES:,} rules, which is the most it can")
-        saved = _ALL.where(rules.c.owner == owner, rules.c.sender == sender)
-        rule = Rule(*connection.execute(saved).one())
-        if rule.id == new_id:
-            connection.execute(sa.update(state).values(last_rule=new_id))
-        return rule
+        last_id = connection.execute(sa.select(state.c.last_rule).with_for_update()).scalar_one()
+        count, latest = rules_version(connection)
+        now = max(time.time(), (latest or 0.0) + 0.001)  # Another host's clock may be ahead.
+        query = _ALL.where(rules.c.owner == owner, among(connection, rules.c.sender, wanted))
+        earlier = {row.sender: Rule(*row) for row in connection.execute(query)}
+        if count + len(wanted) - len(earlier) > MOST_RULES:
+            raise InputError(f"the store cannot hold more than {MOST_RULES:,} rules")
+        saved, author = [], printable(author, 254)
+        for sender in wanted:
+            old = earlier.get(sender)
+            last_id += old is None
+            row = old.id if old else last_id, owner, sender, action, now, author
+            saved.append(AddedRule(*row, replaced=old if old and old.action != action else None))
+        if saved:
+            changes = {"action": action, "time": now, "author": author}
+            statement = insert(connection, rules).values(owner=owner, **changes)
+            connection.execute(
+                statement.on_conflict_do_update(index_elements=["owner", "sender"], set_=changes),
+                [{"id": rule.id, "sender": rule.sender} for rule in saved],
+            )
+            connection.execute(sa.update(state).values(last_rule=last_id))
+        return saved
 
 
 def remove_rule(database: Database, rule_id: int) -> Rule:

@@ -3,15 +3,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bayesmilter.config.limits import Limits
-from bayesmilter.mail.authentication import UNPROVEN, author_address, sender_name, trusted_results
+from bayesmilter.config.settings import Settings
+from bayesmilter.mail.authentication import author_address, trusted_results
 from bayesmilter.mail.message import parse
+from bayesmilter.proof.claims import Claims
+from bayesmilter.proof.prover import proof_at_hand
 
 TRUSTED = ("MX.example.org",)
 
 
 def authenticated_author(entity, authserv_ids):
-    name = sender_name(entity, authserv_ids)
-    return "" if name.startswith(UNPROVEN) else name
+    author = author_address(entity)
+    proof = proof_at_hand(
+        Claims((author,), True), trusted_results(entity, authserv_ids), False, Settings()
+    )
+    return author if proof.of_author else ""
 
 
 def top(*results, author="Bank <Notices@bank.example>"):
