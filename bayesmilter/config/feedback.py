@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Collection
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -12,6 +13,7 @@ from pydantic import (
     Field,
     PositiveFloat,
     PositiveInt,
+    PrivateAttr,
     model_validator,
 )
 
@@ -145,9 +147,25 @@ class Feedback(Section):
         (), description="Maildir or IMAP folders to poll; docs/polling.md lists their keys."
     )
     poll_seconds: PositiveFloat = Field(60, description="The pause between two polls.")
+    _on_other_domains: dict[str, Request] = PrivateAttr({})
 
     @property
     def addresses(self) -> dict[str, Request]:
+        """Returns all the addresses that take reports, the named ones first."""
+        return self._named_addresses | self._on_other_domains
+
+    def extend_to(self, domains: Collection[str], taken: Collection[str]) -> None:
+        """Gives each of the site's domains the same addresses, but for those that are `taken`."""
+        named = self._named_addresses
+        alike = {
+            f"{address.rpartition('@')[0]}@{domain}": request
+            for address, request in named.items()
+            for domain in domains
+        }
+        self._on_other_domains = {a: alike[a] for a in alike if a not in taken and a not in named}
+
+    @property
+    def _named_addresses(self) -> dict[str, Request]:
         named: dict[Request, str | None] = {
             "spam": self.spam_address,
             "ham": self.ham_address,
@@ -158,7 +176,7 @@ class Feedback(Section):
     @property
     def domain(self) -> str:
         """Of logins that have none. Empty if nothing says."""
-        return self.login_domain or next(iter(self.addresses), "").rpartition("@")[2]
+        return self.login_domain or next(iter(self._named_addresses), "").rpartition("@")[2]
 
     def require_trust(self, has_milter: bool) -> None:
         """Raises ConfigError for a way in by which every report would be untrusted."""
@@ -176,7 +194,7 @@ class Feedback(Section):
     @model_validator(mode="after")
     def _ways_in_differ(self) -> Self:
         named = [a for a in (self.spam_address, self.ham_address, self.forget_address) if a]
-        if len(named) != len(self.addresses):
+        if len(named) != len(self._named_addresses):
             raise ValueError("spam_address, ham_address and forget_address must differ")
         if self.receipt_from in named:
             raise ValueError("receipt_from must not be a feedback address: replies would go there")

@@ -1,9 +1,10 @@
 """All the settings, as one immutable value."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from bayesmilter.addresses import ascii_domain
 from bayesmilter.config.admin import Admin
 from bayesmilter.config.daemon import Daemon
 from bayesmilter.config.dkim import Dkim
@@ -83,3 +84,9 @@ class Settings(Section):
         if not isinstance(values, dict):
             return values
         return merged(PRESETS.get(str(values.get("preset")), {}), values)
+
+    @model_validator(mode="after")
+    def _take_reports_on_every_domain(self) -> Self:
+        domains = [ascii_domain(name.lstrip("@")) for name in self.users.domains]
+        self.feedback.extend_to(domains, taken=self.users.aliases)
+        return self
