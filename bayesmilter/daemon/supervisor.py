@@ -22,6 +22,7 @@ from pathlib import Path
 
 from bayesmilter import __version__
 from bayesmilter.config.settings import Settings
+from bayesmilter.daemon.badge import wear_badge
 from bayesmilter.daemon.checks import all_endpoints, check_reload, check_settings
 from bayesmilter.daemon.child import Child
 from bayesmilter.daemon.descriptors import fit_to_descriptors
@@ -69,6 +70,7 @@ class Supervisor:
         endpoints = all_endpoints(settings)
         mail = {name: bind(endpoint, settings.access) for name, endpoint in endpoints.items()}
         admin = {"admin": mail.pop("admin")} if "admin" in mail else {}
+        self._badge = wear_badge(settings)
         start_logging(settings.daemon)
         self._settings = fit_to_descriptors(settings)
         _probe_store(settings)
@@ -128,6 +130,7 @@ class Supervisor:
     def _become(self, post: _Post, line: Connection) -> None:
         """In the child. An inherited line would hide the supervisor's death from its owner."""
         signal.set_wakeup_fd(-1)
+        self._badge.close()
         for other in self._posts:
             if other.holder:
                 other.holder[1].close()
@@ -162,6 +165,8 @@ class Supervisor:
             is_a_bug = not isinstance(error, BayesmilterError)
             log.error("not reloaded, the old settings stay in force: %s", error, exc_info=is_a_bug)
             return
+        self._badge.close()
+        self._badge = wear_badge(settings)
         self._settings = settings = fit_to_descriptors(settings)
         for post in self._posts:
             if post.holder:
