@@ -13,7 +13,7 @@ from bayesmilter.addresses import canonical, domain_of
 from bayesmilter.bayes.verdict import PersonalClue, Verdict
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import StoreError
-from bayesmilter.judging.decision import Decision, decision_on
+from bayesmilter.judging.decision import Action, Decision, decision_on
 from bayesmilter.judging.judge import Judge, Judgement, unjudged
 from bayesmilter.judging.reading import Reading
 from bayesmilter.mail.envelope import Envelope
@@ -91,12 +91,17 @@ class Pipeline:
             judgement = unjudged("error", self._is_outgoing(scan))
         scan.verdict, scan.deliveries = judgement.verdict, judgement.deliveries
         scan.seconds = time.perf_counter() - started
-        if not self._was_noted_by_the_milter(scan):
-            self.record(scan)
         user = _named_user(scan.deliveries[0]) if len(scan.deliveries) == 1 else ""
         decision = decision_on(scan.id, judgement.shown, settings, user)
         if seal:
             decision = replace(decision, edits=replace(decision.edits, add=((SEAL_HEADER, seal),)))
+        if tags_ahead_of_delivery(envelope, settings):
+            headers_only = replace(decision.edits, subject_tag="")
+            decision = replace(decision, action=Action.DELIVER, edits=headers_only)
+            if not _reaches_only_outsiders(envelope, settings):  # The proxy will count it.
+                return Checked(decision, scan, settings)
+        if not self._was_noted_by_the_milter(scan):
+            self.record(scan)
         _log(scan, decision, user)
         return Checked(decision, scan, settings)
 
@@ -169,6 +174,24 @@ class Pipeline:
         milter = self.settings.milter
         is_second = scan.envelope.route == "lmtp" and milter.listen and not milter.score_incoming
         return scan.is_sealed or bool(scan.login and is_second)
+
+
+def tags_ahead_of_delivery(envelope: Envelope, settings: Settings) -> bool:
+    """Where the LMTP proxy gives the verdicts, the milter still tags all incoming mail.
+
+    Any address may forward outside, in ways that we cannot see, and that copy skips the proxy.
+    """
+    has_proxy = settings.smtp.listen and settings.smtp.protocol == "lmtp"
+    is_incoming = envelope.route == "milter" and not envelope.login
+    if settings.milter.score_incoming or not (has_proxy and is_incoming):
+        return False
+    return any(map(Directory(settings).is_local, map(canonical, envelope.recipients)))
+
+
+def _reaches_only_outsiders(envelope: Envelope, settings: Settings) -> bool:
+    directory = Directory(settings)
+    readers = (reader for name in envelope.recipients for reader in directory.readers_of(name))
+    return not any(map(directory.is_local, readers))
 
 
 def _named_user(delivery: Delivery) -> str:

@@ -12,6 +12,7 @@ from bayesmilter.errors import ProtocolError, StoreError
 from bayesmilter.feedback.desk import FeedbackDesk
 from bayesmilter.filter import Filter
 from bayesmilter.judging.decision import Action, unscored_edits
+from bayesmilter.judging.pipeline import tags_ahead_of_delivery
 from bayesmilter.listeners import milter_wire as wire
 from bayesmilter.listeners import replies
 from bayesmilter.listeners.checking import checked, committed
@@ -171,10 +172,12 @@ class MilterSession:
             if not message.recipients:
                 return wire.DISCARD
         answer = b"".join(map(wire.delete_recipient, message.feedback))
-        if not (self._login or self._filter.settings.milter.score_incoming):
-            edits = unscored_edits(self._filter.settings)
-            if self._client_address in _LOOPBACK:  # It may be back from a content filter.
-                del message.copies[SEAL_HEADER.lower().encode()]
+        settings = self._filter.settings
+        is_scored = self._login or settings.milter.score_incoming
+        if not is_scored and self._client_address in _LOOPBACK:  # It may be back from a filter.
+            del message.copies[SEAL_HEADER.lower().encode()]
+        if not (is_scored or tags_ahead_of_delivery(envelope, settings)):
+            edits = unscored_edits(settings)
         else:
             decision = (await checked(self._filter, envelope, message.spool)).for_all
             refusal = replies.refusal(decision)
