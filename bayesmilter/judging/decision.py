@@ -9,6 +9,7 @@ from bayesmilter.bayes.verdict import Verdict, log_odds_of
 from bayesmilter.config.policy import Policy
 from bayesmilter.config.settings import Settings
 from bayesmilter.mail.splice import HeaderEdits
+from bayesmilter.proof.proof import Lack
 from bayesmilter.proof.seal import SEAL_HEADER
 from bayesmilter.records.journal import DecidedBy
 
@@ -84,7 +85,8 @@ def _points(verdict: Verdict, policy: Policy) -> float:
 def _action(verdict: Verdict, policy: Policy) -> Action:
     if verdict.reason in _FAILURES and policy.on_failure == "defer":
         return Action.DEFER
-    if verdict.label == "spam":
+    # A name server's bad moment must not cost an allowed sender their mail.
+    if verdict.label == "spam" and verdict.proof != Lack.NO_ANSWER:
         if policy.reject_above and verdict.probability >= policy.reject_above:
             return Action.REJECT
         if policy.quarantine_above and verdict.probability >= policy.quarantine_above:

@@ -112,23 +112,28 @@ def _reply(case: Case) -> Ruling | None:
     claims, user = case.claims, case.user
     if not (user and claims.cited) or claims.list_id or case.is_disowned:
         return None
-    kinds = contacts.own_key, contacts.old_own_key, contacts.spent_key
-    noted = case.contacts_among([kind(user, key) for kind in kinds for key in claims.cited])
-    cited = [key for key in claims.cited if noted and contacts.spent_key(user, key) not in noted]
-    own = [key for key in cited if contacts.own_key(user, key) in noted]
-    is_old = any(contacts.old_own_key(user, key) in noted for key in cited)
-    if not (own or is_old):
+    own, old = _cited_letters(case, contacts.own_key), _cited_letters(case, contacts.old_own_key)
+    if not (own or old):
         return None
     if claims.is_bounce:
         return Ruling("ham", DecidedBy.REPLY, "it returns the user's own mail")
     address, domain = addressee_names(claims.author)
     from_addressee = [contacts.addressee_key(user, key, address) for key in own]
-    from_addressee += [contacts.correspondent_key(user, claims.author)] if is_old else []
+    from_addressee += [contacts.correspondent_key(user, claims.author)] if old else []
     if case.contacts_among(from_addressee):
         return Ruling("ham", DecidedBy.REPLY, "it answers the user's own mail")
     if case.contacts_among([contacts.addressee_key(user, key, domain) for key in own]):
         return _ham_if_proven(case, DecidedBy.REPLY, "it answers the user's mail to its domain")
     return None
+
+
+def _cited_letters(case: Case, key_of: Callable[[str, int], int]) -> list[int]:
+    """Returns the keys of the user's own messages that it cites, less those that are spent."""
+    user = case.user or ""
+    cited = {key_of(user, key): key for key in case.claims.cited}
+    own = [cited[found] for found in case.contacts_among(list(cited))]
+    spent = case.contacts_among([contacts.spent_key(user, key) for key in own])
+    return [key for key in own if contacts.spent_key(user, key) not in spent]
 
 
 def _rescued_sender(case: Case) -> Ruling | None:

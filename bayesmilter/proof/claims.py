@@ -20,7 +20,7 @@ _PARTS_OF_A_BOUNCE, _BYTES_OF_A_PART = 10, 65_536
 
 # The marks by which lists and services say that they pass on what someone else wrote.
 _ON_BEHALF = re.compile(r"(?i)\w['\")]? \(?(?:via|on behalf of) \S")
-_ORIGINAL_AUTHOR_FIELDS = (b"x-original-from", b"x-original-sender", b"x-mailfrom")
+_ORIGINAL_AUTHOR_FIELDS = (b"x-original-from", b"x-original-sender")
 _NOTIFIER = re.compile(r"(?:^|[._-])(?:notif[a-z]*|invit[a-z]*|comments?|shares?)(?:$|[._+-])")
 _NOBODY = re.compile(r"(?:no|do[._-]?not)[._-]?reply")
 

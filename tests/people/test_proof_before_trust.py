@@ -277,7 +277,7 @@ def test_a_dead_name_server_holds_up_only_the_message_that_needs_it(
 ):
     site.rule("allow", BANK)
     with silent_name_server() as (dead, server), ThreadPoolExecutor() as pool:
-        daemon = serve(hop, database=sqlite_url, dkim=dead)
+        daemon = serve(hop, database=sqlite_url, dkim=dead, policy={"reject_above": 0.9999})
         waiting = pool.submit(SmtpClient(daemon.port).send, signed(BANK))
         server.recv(512)
         assert SmtpClient(daemon.port).send(claiming(BOB, "ham")) == 250

@@ -45,7 +45,7 @@ def test_an_address_that_many_authors_share(header):
         "From: Shop <noreply@mail.shop.example>\nReply-To: help@shop.example",
         "From: Shop <deals@shop.example>\nReply-To: shop@helpdesk.example",
         "From: Via Roma Pizza <olivia@pizza.example>",
-        "From: ben@far.example\nList-Post: <mailto:g@lists.example>\nX-MailFrom: ben@far.example",
+        "From: ben@far.example\nList-Post: <mailto:g@lists.example>\nX-MailFrom: x@relay.example",
     ],
 )
 def test_an_address_that_is_one_authors(header):
