@@ -1,13 +1,14 @@
 """One spelling for each mail address, login and domain, so that they can be compared."""
 
 import unicodedata
+from contextlib import suppress
 
 _LONGEST_DOMAIN = 255  # RFC 5321 4.5.3.1.2
 
 
 def canonical(name: str) -> str:
-    """In lower case, without angle brackets or needless quotes, and with an ASCII domain."""
-    name = name.strip().removeprefix("<").removesuffix(">").lower()
+    """In lower case, without a display name or needless quotes, and with an ASCII domain."""
+    name = without_display_name(name).lower()
     if not name.isascii():
         name = unicodedata.normalize("NFC", name)
     local, at, domain = name.rpartition("@")
@@ -16,6 +17,25 @@ def canonical(name: str) -> str:
     if len(local) > 2 and local[0] == local[-1] == '"':
         local = local[1:-1]
     return f"{local}@{ascii_domain(domain)}"
+
+
+def without_display_name(name: str) -> str:
+    """Of `Name <address>`, as a mail program copies it, this leaves the address."""
+    name = name.strip()
+    if name.endswith(">") and '"' not in (last := name.rpartition("<")[2]):
+        name = last
+    return name.removeprefix("<").removesuffix(">").strip()
+
+
+def spellings(name: str) -> set[str]:
+    """Returns an address or a domain as it is given, in Punycode and in Unicode."""
+    local, at, domain = name.rpartition("@")
+    found = {name} if domain.isascii() else {name, local + at + ascii_domain(domain)}
+    with suppress(UnicodeError):
+        labels = domain.split(".")
+        decoded = (x[4:].encode().decode("punycode") if x[:4] == "xn--" else x for x in labels)
+        found.add(local + at + ".".join(decoded))
+    return {each for each in found if each and each.isprintable()}
 
 
 def ascii_domain(domain: str) -> str:

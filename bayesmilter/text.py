@@ -3,8 +3,12 @@
 import re
 import unicodedata
 
-# Release 1.0.0 stored every space but the plain one as an escape.
-ESCAPED_SPACE = r"\\xa0|\\u(?:1680|200[0-9a]|202f|205f|3000)"
+# Earlier releases stored direction marks, and every space but the plain one, as escapes.
+_ESCAPED_SPACE = re.compile(r"\\xa0|\\u(?:1680|200[0-9a]|202f|205f|3000)")
+_ESCAPED_MARK = re.compile(r"\\u(?:061c|200[ef]|202[abc]|206[6-9])")
+
+# Hebrew and Arabic mail is full of these. The two overrides, which reverse letters, are not here.
+_DIRECTION_MARK = re.compile(r"[\u061c\u200e\u200f\u202a-\u202c\u2066-\u2069]")
 
 # Persian, the Indic scripts and emoji are written with these. In ASCII text they are a disguise.
 _JOINER = re.compile(r"(?<=[^\x00-\x7f])[\u200c\u200d](?=[^\x00-\x7f])")
@@ -13,12 +17,13 @@ _JOINER = re.compile(r"(?<=[^\x00-\x7f])[\u200c\u200d](?=[^\x00-\x7f])")
 def printable(text: str, limit: int = 500) -> str:
     """One line, with controls, direction overrides, NULs and lone surrogates as visible escapes.
 
-    Every kind of space becomes a plain one.
+    Every kind of space becomes a plain one, and direction marks are dropped.
     """
     text = text[:limit]
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else _shown(c) for c in _JOINER.sub("", text))
+    text = _JOINER.sub("", _DIRECTION_MARK.sub("", text))
+    return "".join(c if c.isprintable() else _shown(c) for c in text)
 
 
 def searchable(text: str) -> str:
@@ -30,8 +35,8 @@ def searchable(text: str) -> str:
     return printable(" ".join(text.casefold().split()), 1000)
 
 
-def with_plain_spaces(stored: str) -> str:
-    return re.sub(ESCAPED_SPACE, " ", stored)
+def without_old_escapes(stored: str) -> str:
+    return _ESCAPED_MARK.sub("", _ESCAPED_SPACE.sub(" ", stored))
 
 
 def _shown(character: str) -> str:

@@ -1,5 +1,6 @@
 """The API's answers. Handlers build these, so the OpenAPI description cannot drift from them."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -16,6 +17,7 @@ class Answer(BaseModel):
 
 class Error(Answer):
     error: str
+    advice: str = Field("", description="With a 503: what becomes of mail, and what to do.")
 
 
 class Verdict(Answer):
@@ -30,6 +32,7 @@ class Verdict(Answer):
 
 
 class Classification(Verdict):
+    why: str = Field(description="The reason, in plain words.")
     subject: str
     user: str = Field(description="Whose verdict it is; empty for the site's.")
     clues: list[PersonalClue | Clue]
@@ -54,10 +57,24 @@ class Entry(Verdict):
     subject: str
     message_id: str
     login: str = Field(description="Who sent it, if it is outgoing mail.")
-    deliveries: list[Delivery]
+    deliveries: Sequence[Delivery]
+    matched: list[str] = Field([], description="The recipients that the search singled out.")
+
+
+class Forecast(Verdict):
+    why: str
+    rule: "Rule | None" = Field(description="The rule that would decide.")
+
+
+class ExplainedDelivery(Delivery):
+    why: str
+    next_time: Forecast | None = Field(description="If it came now; null without its tokens.")
 
 
 class ExplainedEntry(Entry):
+    why: str = Field(description="The reason, in plain words.")
+    user: str = Field(description="Whose verdict it is, if a recipient was asked for.")
+    deliveries: Sequence[ExplainedDelivery]
     clues: list[Clue] = Field(description="The tokens that decided it then.")
     taught: Literal["spam", "ham"] | None = Field(description="Its label for the site now.")
     author_address: str = Field(description="What a rule would match; empty if there is doubt.")
@@ -204,10 +221,20 @@ class HeldReports(Answer):
     items: list[HeldReport]
 
 
+class ReportedMessage(Answer):
+    number: int
+    author: str
+    subject: str
+    text: str = Field(description="The start of what its reader sees.")
+    verdict: str
+
+
 class ShownReport(HeldReport):
-    text: str
+    messages: list[ReportedMessage]
+    problem: str = Field(description="Why it has no messages, or empty.")
+    text: str = Field(description="Its source.")
     is_cut: bool
 
 
 class Accepted(Answer):
-    items: list[Taught] = Field(description="One for each message that the report held.")
+    items: list[Taught] = Field(description="One for each message that was accepted.")

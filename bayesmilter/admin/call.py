@@ -30,9 +30,9 @@ class Call:
         if len(found) > 1:
             raise InputError("this is a mailbox of several messages; send one")
         if isinstance(found[0], Skipped):
-            raise InputError(f"this is {found[0].reason}")
+            raise InputError(f"this is {found[0].reason}; save the message as .eml, and send that")
         if not found[0].raw.strip():
-            raise InputError("the message is empty")
+            raise InputError("the message is empty; give its headers and its text")
         return found[0].raw
 
 

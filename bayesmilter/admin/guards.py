@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from bayesmilter.admin.call import NotFound
 from bayesmilter.config.limits import Limits
 from bayesmilter.config.settings import Settings
-from bayesmilter.errors import InputError, StoreError
+from bayesmilter.errors import InputError
 from bayesmilter.text import printable
 
 log = logging.getLogger(__name__)
@@ -82,11 +82,9 @@ async def json_errors(request: web.Request, handler: Handler) -> web.StreamRespo
         return error_response(error.status, text, kept)
     except InputError as error:
         return error_response(404 if isinstance(error, NotFound) else 400, str(error))
-    except StoreError as error:
-        return error_response(503, str(error))
     except Exception:
         log.exception("%s %s failed", request.method, printable(request.path, 100))
-        return error_response(500, "internal error; see the daemon's log")
+        return error_response(500, "the daemon failed at this; its log says why")
 
 
 def error_response(
@@ -99,6 +97,8 @@ def describe_problems(error: ValidationError) -> str:
     return "; ".join(
         f"{'.'.join(map(str, problem['loc']))}: "
         + ("unknown parameter" if problem["type"] == "extra_forbidden" else problem["msg"])
+        .removeprefix("Value error, ")
+        .replace("String should have", "it may have")
         for problem in error.errors()
     )
 

@@ -4,11 +4,28 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from bayesmilter.addresses import without_display_name
 from bayesmilter.recheck.listing import DEFAULT_AGE
 from bayesmilter.reporting.groups import By, Order
 from bayesmilter.text import printable
 
-Text = Annotated[str, Field(min_length=1, max_length=500), AfterValidator(printable)]
+
+def _visible(typed: str) -> str:
+    """An empty filter would match everything."""
+    if not (text := printable(typed).strip()):
+        raise ValueError("it is empty; leave it out instead")
+    return text
+
+
+def _one_name(typed: str) -> str:
+    name = without_display_name(typed)
+    if not name or " " in name or "," in name:
+        raise ValueError("give one address or login, such as user@example.org")
+    return name
+
+
+Text = Annotated[str, Field(max_length=500), AfterValidator(_visible)]
+Name = Annotated[Text, AfterValidator(_one_name)]
 RowId = Annotated[int, Field(ge=1, lt=2**63)]
 PageSize = Annotated[int, Field(ge=1, le=500, description="The most items on a page.")]
 
@@ -24,7 +41,7 @@ class Parameters(BaseModel):
 
 class Scope(Parameters):
     since: Text | None = Field(None, description=_TIME)
-    user: Text | None = Field(None, description="Only this user's, at any of their addresses.")
+    user: Name | None = Field(None, description="Only this user's, at any of their addresses.")
     domain: Text | None = Field(None, description="Only this domain's.")
 
 
@@ -43,7 +60,7 @@ class StatsGroupsQuery(Scope, Grouping):
 
 
 class EntryChoice(Scope):
-    text: Text | None = Field(None, description="In the sender, recipients, subject or ids.")
+    text: Text | None = Field(None, description="Words of the sender, recipient, subject or id.")
     sender: Text | None = Field(None, description="Part of the envelope sender or From header.")
     recipient: Text | None = Field(None, description="A whole address, or a whole domain.")
     subject: Text | None = Field(None, description="Part of the subject.")
@@ -70,8 +87,12 @@ class EntryQuery(Parameters):
     id: Text = Field(description="From the X-Bayesmilter header, the log or the history.")
 
 
+class ExplainQuery(EntryQuery):
+    recipient: Name | None = Field(None, description="Explain the copy that this address got.")
+
+
 class ForUser(Parameters):
-    user: Text | None = Field(
+    user: Name | None = Field(
         None, description="Act for this user: any address or login of theirs."
     )
 
@@ -86,7 +107,7 @@ class MessageQuery(ForUser):
     )
 
 
-class Reporter(ForUser):
+class Reporting(ForUser):
     reporter: Text | None = Field(
         None, description="Whom the ledger names as the teacher: by default the user, or admin."
     )
@@ -95,11 +116,11 @@ class Reporter(ForUser):
         return self.reporter or ("" if self.user else "admin")
 
 
-class Teaching(Reporter):
+class Teaching(Reporting):
     label: Literal["spam", "ham"]
 
 
-class Forgetting(MessageQuery, Reporter):
+class Forgetting(MessageQuery, Reporting):
     pass
 
 
@@ -114,15 +135,15 @@ class EntryTeaching(EntryQuery, Teaching):
 class LessonChoice(Parameters):
     id: RowId | None = None
     reporter: Text | None = None
-    user: Text | None = Field(None, description="Only this user's opinions.")
+    user: Name | None = Field(None, description="Only this user's opinions.")
     route: Text | None = Field(None, description="How the lesson came, such as train or api.")
     label: Literal["spam", "ham", "forget"] | None = None
     since: Text | None = Field(None, description=_TIME)
     until: Text | None = Field(None, description=_TIME)
+    text: Text | None = Field(None, description="Words of the reporter, the user or the subject.")
 
 
 class LessonsQuery(LessonChoice):
-    text: Text | None = Field(None, description="Part of the reporter, the user or the subject.")
     before: RowId | None = Field(None, description=_NEXT_PAGE)
     limit: PageSize = 50
 
@@ -133,11 +154,11 @@ class UndoQuery(LessonChoice):
 
 
 class UserQuery(Parameters):
-    user: Text = Field(description="Any address or login of theirs.")
+    user: Name = Field(description="Any address or login of theirs.")
 
 
 class Owner(Parameters):
-    user: Text | None = None
+    user: Name | None = None
     domain: Text | None = None
 
 
@@ -167,4 +188,7 @@ class HeldId(Parameters):
 class Accepting(HeldId):
     label: Literal["spam", "ham", "forget"] | None = Field(
         None, description="Overrule what it asks for."
+    )
+    messages: str | None = Field(
+        None, pattern=r"^\d{1,4}(,\d{1,4})*$", description="Only these, by number, such as 1,3."
     )

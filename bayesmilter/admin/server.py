@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
+from urllib.parse import quote
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -19,7 +20,7 @@ from aiohttp.typedefs import Handler
 from prometheus_client import Metric
 from pydantic import TypeAdapter, ValidationError
 
-from bayesmilter.admin import guards
+from bayesmilter.admin import advice, guards
 from bayesmilter.admin.api import OPERATIONS, PREFIX, Operation
 from bayesmilter.admin.call import Call
 from bayesmilter.admin.metrics import exposition, store_metrics
@@ -27,6 +28,7 @@ from bayesmilter.admin.openapi import describe_api
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import ConfigError, InputError, StoreError
 from bayesmilter.filter import Filter
+from bayesmilter.text import printable
 
 log = logging.getLogger(__name__)
 
@@ -126,11 +128,18 @@ class _Site:
             call = Call(self._filter, body)
             work = partial(operation.handler, call, query)
             seconds = settings.admin.store_seconds
-            if operation.is_slow:
-                answer = await self._slow_thread.run(work, max(seconds, _SLOW_SECONDS))
-            else:
-                answer = await self._api_threads.run(work, seconds)
-            return web.json_response(answer_type.dump_python(answer, exclude_unset=True))
+            headers = {"Bayesmilter-Command": quote(advice.command_line(settings))}
+            try:
+                if operation.is_slow:
+                    answer = await self._slow_thread.run(work, max(seconds, _SLOW_SECONDS))
+                else:
+                    answer = await self._api_threads.run(work, seconds)
+            except StoreError as error:
+                problem = {"error": printable(str(error), 1000)}
+                problem["advice"] = advice.without_the_store(settings)
+                return web.json_response(problem, status=503, headers=headers)
+            shown = answer_type.dump_python(answer, exclude_unset=True)
+            return web.json_response(shown, headers=headers)
 
         return handle
 

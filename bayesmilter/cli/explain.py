@@ -1,6 +1,6 @@
 """`explain`."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import click
@@ -11,6 +11,7 @@ from bayesmilter.cli.options import json_option, user_option, with_filter
 from bayesmilter.cli.output import print_json, print_table
 from bayesmilter.cli.reading import Reader
 from bayesmilter.filter import Filter
+from bayesmilter.reporting.reasons import is_fingerprint
 from bayesmilter.text import printable
 from bayesmilter.times import iso_time
 
@@ -26,7 +27,7 @@ _Explained = tuple[Verdict, dict[str, Any]]
 def explain(
     spam_filter: Filter, path: str | None, entry_id: str | None, user: str | None, as_json: bool
 ) -> None:
-    """Show what decides the verdict of one message (default: standard input)."""
+    """Say why one message (default: standard input) gets its verdict."""
     if path and entry_id:
         raise click.UsageError("give a PATH or --id, not both")
     if entry_id:
@@ -43,10 +44,9 @@ def explain(
 
 def _scanned(spam_filter: Filter, entry_id: str, user: str | None) -> _Explained:
     entry = spam_filter.journal.entry(entry_id)
-    verdict = entry.verdict_for(spam_filter.user_of(user) if user else None)
-    if verdict.log_odds == entry.verdict.log_odds:  # the journal keeps the clues of one score
-        verdict = replace(verdict, clues=entry.verdict.clues)
+    verdict = entry.with_clues(entry.verdict_for(spam_filter.user_of(user) if user else None))
     return verdict, {
+        "why": spam_filter.figures.why(verdict, spam_filter.journal.imprint(entry), entry.time),
         "id": entry.id,
         "time": iso_time(entry.time),
         "sender": entry.sender,
@@ -62,6 +62,7 @@ def _judged_now(spam_filter: Filter, path: str, user: str | None) -> _Explained:
     mail = Reader([path], spam_filter.settings.limits).read_one(path)
     found = spam_filter.explain(mail.raw, user)
     return found, {
+        "why": spam_filter.figures.why(found, spam_filter.read(mail.raw)),
         "source": mail.source,
         "subject": found.subject,
         "prior": found.prior,
@@ -70,13 +71,9 @@ def _judged_now(spam_filter: Filter, path: str, user: str | None) -> _Explained:
 
 
 def _print(verdict: Verdict, about: dict[str, Any]) -> None:
-    reason = f" ({verdict.reason})" if verdict.reason else ""
-    print(
-        f"{verdict.label}{reason}: probability {verdict.probability:.6f},"
-        f" log odds {verdict.log_odds:+.2f}"
-    )
-    if verdict.decided_by != "tokens" or verdict.detail:
-        print(f"Decided by: {_decider(verdict_json(verdict))}")
+    print(f"{verdict.label}: {printable(about['why'], 2000)}")
+    if not verdict.reason:
+        print(f"Score: probability {verdict.probability:.6f}, log odds {verdict.log_odds:+.2f}")
     for name in ("user", "time", "sender", "subject"):
         if about.get(name):
             print(f"{name.title()}: {printable(about[name])}")
@@ -88,7 +85,7 @@ def _print(verdict: Verdict, about: dict[str, Any]) -> None:
         if isinstance(verdict.clues[0], PersonalClue):
             counts = ["Site spam", "Site ham", "Own spam", "Own ham"]
         columns = ("Token", *counts, "P(S|W)", "Log odds")
-        print_table(columns, map(_row, verdict.clues), right=columns[1:])
+        print_table(columns, _rows(verdict.clues), right=columns[1:])
     if totals := about.get("totals"):
         print(
             f"\nCounts are weighted, out of {totals['spam']:,} spam and {totals['ham']:,} ham."
@@ -99,6 +96,16 @@ def _print(verdict: Verdict, about: dict[str, Any]) -> None:
 def _decider(verdict: dict[str, Any]) -> str:
     detail = f" ({printable(verdict['detail'])})" if "detail" in verdict else ""
     return f"{verdict['decided_by']}{detail}"
+
+
+def _rows(clues: Sequence[Clue]) -> Iterator[tuple[object, ...]]:
+    """A near copy's fingerprints share one row, with the figures that they have in common."""
+    if copies := list(filter(is_fingerprint, clues)):
+        columns = list(zip(*map(_row, copies), strict=True))[1:-1]
+        common = (column[0] if len(set(column)) == 1 else "" for column in columns)
+        votes = sum(log_odds_of(clue.probability) for clue in copies)
+        yield f"near copy ({len(copies)} of the votes)", *common, f"{votes:+.2f}"
+    yield from (_row(clue) for clue in clues if not is_fingerprint(clue))
 
 
 def _row(clue: Clue) -> tuple[object, ...]:

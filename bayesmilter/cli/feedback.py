@@ -78,14 +78,17 @@ def show(spam_filter: Filter, report_id: str) -> None:
 @click.option(
     "--as", "request", type=click.Choice(["spam", "ham", "forget"]), help="Overrule what it asks."
 )
+@click.option("--only", type=int, multiple=True, metavar="N", help="Its Nth message. May repeat.")
 @with_filter
-def accept(spam_filter: Filter, ids: tuple[str, ...], request: Request | None) -> None:
+def accept(
+    spam_filter: Filter, ids: tuple[str, ...], request: Request | None, only: tuple[int, ...]
+) -> None:
     """Learn from held reports after all."""
     failures = []
     desk = FeedbackDesk(spam_filter)
     for report_id in ids:
         try:
-            for done in desk.accept(report_id, request):
+            for done in desk.accept(report_id, request, set(only) or None):
                 print(f"{report_id}: {done.outcome}: {printable(done.subject, 100)}")
         except InputError as error:
             failures.append(f"{report_id}: {error}")

@@ -46,7 +46,8 @@ def history(
 ) -> None:
     """Search the journal of scanned mail, newest first.
 
-    TEXT is looked for in the sender, recipients, subject, queue id, id and Message-ID.
+    Each word of TEXT must be in the sender or subject, or be a recipient (at any of their
+    addresses), a recipient's domain, or an id.
     `explain --id` shows why an entry got its verdict.
     """
     start = parse_time(since) if since else None

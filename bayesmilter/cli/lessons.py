@@ -18,6 +18,7 @@ _MOST_SHOWN_BY_UNDO = 50
 def _filters(command: Command) -> Command:
     labels = click.Choice(["spam", "ham", "forget"], case_sensitive=False)
     for option in (
+        click.option("--text", type=NAME, metavar="WORDS", help="Of the reporter or the subject."),
         click.option("--until", metavar="TIME", help="Taught before this."),
         click.option("--since", metavar="TIME", help="An age such as 24h or 7d, or a date."),
         click.option("--label", type=labels),
@@ -68,7 +69,7 @@ def undo(spam_filter: Filter, dry_run: bool, as_json: bool, **filters: Any) -> N
     wanted = _wanted(**filters)
     if all(value is None for value in wanted.values()):
         raise click.UsageError(
-            "say which: --id, --reporter, --user, --route, --label, --since or --until"
+            "say which: --id, --reporter, --user, --route, --label, --since, --until or --text"
         )
     done = spam_filter.undo(dry_run=dry_run, **wanted)
     doomed, undone, restored = done.lessons, done.undone, done.restored

@@ -13,31 +13,40 @@ from bayesmilter import __version__
 from bayesmilter.errors import BayesmilterError
 from bayesmilter.text import printable
 
-# Name: its module, which holds a click command of that name, and its line in --help.
-COMMANDS = {
-    "setup": ("setup", "Fit the filter into this server's Postfix and Dovecot."),
-    "serve": ("serve", "Run the daemon in the foreground."),
-    "train": ("learn", "Learn from mailboxes, or correct a scanned message."),
-    "forget": ("learn", "Take back what messages taught."),
-    "classify": ("classify", "Score messages."),
-    "explain": ("explain", "Show the tokens that decide a verdict."),
-    "tokens": ("vocabulary", "List a message's tokens."),
-    "token": ("vocabulary", "Show what is known about words."),
-    "filter": ("filter", "Tag one message from standard input to standard output."),
-    "stats": ("stats", "Show how the filter is doing."),
-    "history": ("history", "Search the journal of scanned mail."),
-    "lessons": ("lessons", "List and undo what was taught."),
-    "reporters": ("reporters", "See who reports; mute or trust one."),
-    "rules": ("rules", "Always allow or block a sender."),
-    "recheck": ("recheck", "Find delivered mail whose verdict would differ now."),
-    "feedback": ("feedback", "Poll the feedback mailbox; see and accept held reports."),
-    "erase": ("erase", "Erase everything held about a user."),
-    "evaluate": ("evaluate", "Measure accuracy on your own mail."),
-    "doctor": ("doctor", "Check a live installation."),
-    "maintain": ("maintain", "Do the daemon's periodic work once."),
-    "db": ("db", "Verify, back up and restore the store."),
-    "config": ("config", "Check and show the settings."),
+# Under each heading of --help: a command's name, the module that holds it, and its summary.
+_SECTIONS = {
+    "Every day": {
+        "stats": ("stats", "Show how the filter is doing."),
+        "history": ("history", "Find a scanned message."),
+        "explain": ("explain", "Say why a message gets its verdict."),
+        "train": ("learn", "Learn from mailboxes, or correct a scanned message."),
+        "rules": ("rules", "Always allow or block a sender."),
+        "recheck": ("recheck", "Find and move delivered mail that was misjudged."),
+        "doctor": ("doctor", "Check a live installation."),
+    },
+    "Setting up": {
+        "setup": ("setup", "Fit the filter into this server's Postfix and Dovecot."),
+        "config": ("config", "Check and show the settings."),
+        "evaluate": ("evaluate", "Measure accuracy on your own mail."),
+        "db": ("db", "Verify, back up and restore the store."),
+    },
+    "Reports and lessons": {
+        "lessons": ("lessons", "List and undo what was taught."),
+        "reporters": ("reporters", "See who reports; mute or trust one."),
+        "feedback": ("feedback", "Poll the feedback mailbox; see and accept held reports."),
+        "forget": ("learn", "Take back what messages taught."),
+        "erase": ("erase", "Erase everything held about a user."),
+    },
+    "For services and scripts": {
+        "serve": ("serve", "Run the daemon in the foreground."),
+        "maintain": ("maintain", "Do the daemon's periodic work once."),
+        "classify": ("classify", "Score messages."),
+        "filter": ("filter", "Tag one message from standard input to standard output."),
+        "tokens": ("vocabulary", "List a message's tokens."),
+        "token": ("vocabulary", "Show what is known about words."),
+    },
 }
+COMMANDS = {name: entry for section in _SECTIONS.values() for name, entry in section.items()}
 
 
 class _Commands(click.Group):
@@ -52,8 +61,10 @@ class _Commands(click.Group):
         return next(command for command in commands if command.name == cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+        width = max(map(len, COMMANDS))
+        for heading, commands in _SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(x.ljust(width), text) for x, (_, text) in commands.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

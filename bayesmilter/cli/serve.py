@@ -1,5 +1,7 @@
 """`serve`."""
 
+import os
+
 import click
 
 from bayesmilter.cli.options import settings_loader, settings_options
@@ -34,4 +36,8 @@ def serve(
         "admin.listen": admin,
         "daemon.workers": workers,
     }
+    # The console reads these, so that the commands which it prints reach the same store.
+    for name, value in click.get_current_context().find_root().params.items():
+        if name in ("config", "database") and value:
+            os.environ[f"BAYESMILTER_{name.upper()}"] = value
     Supervisor(settings_loader(flags)).run()

@@ -18,6 +18,8 @@ from bayesmilter.reporting.learning import describe_learning
 from bayesmilter.text import printable
 from bayesmilter.times import as_local_time, parse_time
 
+_USUAL_ROWS = 14  # of the timeline, unless a period is asked for
+
 
 @click.command()
 @click.option("--since", metavar="TIME", help="An age such as 24h or 7d, or a date.")
@@ -50,16 +52,14 @@ def stats(
     for warning in figures.warnings:
         print(f"Warning ({warning.code}): {printable(warning.message, 1000)}\n")
     print_table(("", ""), _summary(figures))
-    _print_timeline(figures.timeline)
+    _print_timeline(figures.timeline, None if since else _USUAL_ROWS)
     if not (user or domain):
         _print_weeks(figures.weeks)
-    lessons, top = figures.lessons, figures.top_tokens
+    lessons = figures.lessons
     for title, sources in (("route", lessons.by_route), ("reporter", lessons.by_reporter)):
         _print_counts(
             (f"Lessons by {title}", "Spam", "Ham"), [(x.name, x.spam, x.ham) for x in sources]
         )
-    for title, clues in (("Most spammy tokens", top.spam), ("Most hammy tokens", top.ham)):
-        _print_counts((title, "Spam", "Ham"), [(x.token, x.spam, x.ham) for x in clues])
 
 
 def _summary(figures: Stats) -> Iterator[tuple[str, str]]:
@@ -68,36 +68,33 @@ def _summary(figures: Stats) -> Iterator[tuple[str, str]]:
     recipient = figures.user or figures.domain
     yield "Period", period + (f", for {recipient} as far as the journal goes" if recipient else "")
     yield "Scanned", _breakdown(scanned)
-    yield "Not judged", _breakdown(figures.unjudged)
+    if figures.unjudged:
+        yield "Not judged", _breakdown(figures.unjudged)
     if figures.outgoing:
         yield "Outgoing", f"{figures.outgoing:,}"
-    yield "Corrections", f"{corrections.total:,}"
+    yield "Reports", f"{corrections.total:,}"
     rate = _rate(corrections.false_positive_rate, "ham")
-    yield "  False positives", f"{corrections.false_positives:,}{rate}"
-    yield "  Misses", f"{corrections.misses:,}{_rate(corrections.miss_rate, 'spam')}"
-    if not recipient:
+    yield "  Ham lost", f"{corrections.false_positives:,}{rate}"
+    yield "  Spam missed", f"{corrections.misses:,}{_rate(corrections.miss_rate, 'spam')}"
+    if figures.held_reports and not recipient:
         yield "Reports held", _breakdown(figures.held_reports)
-    if figures.latency_ms.p50 is not None:
-        percentiles = asdict(figures.latency_ms).items()
-        yield "Scan time", ", ".join(f"{name} {value:g} ms" for name, value in percentiles)
+    if (latency := figures.latency_ms).p50 is not None:
+        yield "Scan time", f"half within {latency.p50:g} ms, 99% within {latency.p99:g} ms"
     yield "Learned in all", _breakdown(asdict(figures.learned))
     yield from describe_learning(figures.learning)
     yield "Last lesson", _local(store.last_lesson)
-    yield "Last correction", _local(store.last_correction)
-    yield (
-        "Store",
-        f"{store.tokens:,} tokens, {store.journal_entries:,} journal entries,"
-        f" {store.bytes / 1e6:,.1f} MB",
-    )
+    yield "Last report", _local(store.last_correction)
+    yield "Store", f"{store.bytes / 1e6:,.1f} MB, {store.journal_entries:,} messages in the journal"
 
 
-def _print_timeline(timeline: Timeline) -> None:
+def _print_timeline(timeline: Timeline, most: int | None) -> None:
     title = {3600: "Hour", 86_400: "Day"}.get(timeline.step_seconds, "Week")
     rows = [
         (_local(x.time)[: 16 if title == "Hour" else 10], x.spam, x.ham, x.unsure)
         for x in dropwhile(lambda x: not (x.spam or x.ham or x.unsure), timeline.intervals)
     ]
-    _print_counts((f"{title} (local time)", "Spam", "Ham", "Unsure"), rows)
+    latest = rows[-most:] if most else rows
+    _print_counts((f"{title} (local time)", "Spam", "Ham", "Unsure"), latest)
 
 
 def _print_weeks(weeks: list[Week]) -> None:
@@ -105,7 +102,7 @@ def _print_weeks(weeks: list[Week]) -> None:
         (_local(x.time)[:10], x.scanned, x.corrections.false_positives, x.corrections.misses)
         for x in weeks
     ]
-    _print_counts(("Week of", "Scanned", "False positives", "Misses"), rows)
+    _print_counts(("Week of", "Scanned", "Ham lost", "Spam missed"), rows)
 
 
 def _print_counts(columns: Sequence[str], rows: Sequence[Sequence[str | int]]) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 
 from bayesmilter.bayes.verdict import Label
@@ -80,20 +80,34 @@ class FeedbackDesk:
             self._answer(report, message, result)
         return result
 
-    def accept(self, report_id: str, request: Request | None = None) -> list[Correction]:
-        """The admin vouches for a held report. If this raises InputError, it stays held."""
+    def held_messages(self, report_id: str) -> Sequence[bytes | Entry]:
+        """Returns what a held report would teach. Raises Unusable if that is nothing."""
+        held, raw = self._filter.held.open(report_id)
+        return self._originals(_as_accepted(held, raw, held.label), self.parse(raw))
+
+    def accept(
+        self, report_id: str, request: Request | None = None, only: Set[int] | None = None
+    ) -> list[Correction]:
+        """The admin vouches for a held report, or for those of its messages with these numbers.
+
+        The first is number 1. If this raises InputError, the report stays held.
+        """
         held, raw = self._filter.held.open(report_id)
         origin = self._filter.held.origin_if_accepted(held)
-        report = Report(raw, request or held.label, Route(held.route), held.sender, origin.reporter)
-        done = list(self._teach(report, self.parse(raw), origin))
+        report = _as_accepted(held, raw, request or held.label)
+        done = list(self._teach(report, self.parse(raw), origin, only))
         self._filter.held.release([held.id])
         return done
 
     def _teach(
-        self, report: Report, read: Message | Reading, origin: Origin
+        self, report: Report, read: Message | Reading, origin: Origin, only: Set[int] | None = None
     ) -> Iterator[Correction]:
         """Commits each original before it yields. Raises Unusable or OverCap."""
         originals = self._originals(report, read.message if isinstance(read, Reading) else read)
+        if only is not None:
+            if not only <= set(range(1, len(originals) + 1)):
+                raise InputError(f"the report's messages are numbered from 1 to {len(originals)}")
+            originals = [originals[number - 1] for number in sorted(only)]
         if report.request is None:
             raise Unusable("it was sent to more than one feedback address")
         label = None if report.request == "forget" else Label(report.request)
@@ -138,7 +152,7 @@ class FeedbackDesk:
             route=report.route.value,
             reporter="" if isinstance(refusal, Untrusted) else report.reporter,
             sender=report.sender,
-            subject=message.subject[:200],
+            subject=message.subject,
         )
         is_new = self._filter.held.hold(held, report.raw)
         log.warning(
@@ -161,6 +175,10 @@ class FeedbackDesk:
         )
         if due:
             receipts.send(*due, settings)
+
+
+def _as_accepted(held: HeldReport, raw: bytes, request: Request | None) -> Report:
+    return Report(raw, request, Route(held.route), held.sender, held.reporter or held.sender or "?")
 
 
 def _log(done: Correction, request: Request, origin: Origin) -> None:

@@ -6,10 +6,10 @@ from bayesmilter.feedback.report import Unusable, addresses_in
 from bayesmilter.filter import Filter
 from bayesmilter.mail.message import parse
 from bayesmilter.records.journal import Entry
-from bayesmilter.text import printable, with_plain_spaces
+from bayesmilter.text import printable, without_old_escapes
 
 _MOST_FROM_ONE_SENDER = 5000
-_JOURNALLED_SUBJECT = 200  # characters that the journal keeps
+_JOURNALLED_SUBJECT = 200  # A subject of this length may have been cut short in the journal.
 
 
 class NotJournalled(Unusable):
@@ -53,7 +53,7 @@ def _untagged(subject: str, settings: Settings) -> str:
 
 def _squeezed(text: str) -> str:
     """Without the white space that wrapping changes, be it plain or in the journal's escapes."""
-    text = with_plain_spaces(printable(text, 2000))
+    text = without_old_escapes(printable(text, 2000))
     for space in (" ", r"\t"):
         text = text.replace(space, "")
     return text.casefold()

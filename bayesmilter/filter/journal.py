@@ -9,7 +9,7 @@ from bayesmilter.filter import arguments
 from bayesmilter.records.imprint import Imprint
 from bayesmilter.records.journal import Delivered, Entry, Move
 from bayesmilter.records.lessons import Lesson
-from bayesmilter.reporting.groups import By, MailGroup, group_entries, recipient_of
+from bayesmilter.reporting.groups import By, MailGroup, group_entries, recipient_of, search_words
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.journal import entries, moves
 from bayesmilter.store.journal.entries import EntryFilter
@@ -28,8 +28,15 @@ class JournalPart:
     def search(
         self, limit: int, user: str | None = None, domain: str | None = None, **wanted: Any
     ) -> list[Entry]:
-        """Returns the newest first. `wanted` are the fields of `EntryFilter`."""
-        return entries.find_entries(self.database, self._filter(user, domain, wanted), limit)
+        """Returns the newest first. `wanted` are `text`, and the fields of `EntryFilter`."""
+        return [entry for entry, _ in self.matches(limit, user, domain, **wanted)]
+
+    def matches(
+        self, limit: int, user: str | None = None, domain: str | None = None, **wanted: Any
+    ) -> list[tuple[Entry, list[str]]]:
+        """Does the same, and gives with each entry the recipients that the search singles out."""
+        chosen = self._filter(user, domain, wanted)
+        return [(x, chosen.matched(x)) for x in entries.find_entries(self.database, chosen, limit)]
 
     def groups(
         self, by: By, user: str | None = None, domain: str | None = None, **wanted: Any
@@ -37,10 +44,10 @@ class JournalPart:
         """Says which users or domains got the mail that matches, those with the most first."""
         return group_entries(self.database, self._filter(user, domain, wanted), by)
 
-    def has_tokens(self, entry: Entry) -> bool:
-        """Without them it can no longer be learned or judged again."""
-        version = current_state(self.database).token_version
-        return any(version in x.keys for _, x in entries.imprints_of(self.database, [entry.id]))
+    def imprint(self, entry: Entry) -> Imprint | None:
+        """Returns None once its tokens have expired: it can then not be learned or judged again."""
+        found = dict(entries.imprints_of(self.database, [entry.id])).get(entry.id)
+        return found if found and current_state(self.database).token_version in found.keys else None
 
     def delivered_since(self, since: float, **wanted: Any) -> Iterator[Delivered]:
         """Yields incoming mail, newest first. Tokens of a version not in use count as expired."""
@@ -73,4 +80,5 @@ class JournalPart:
 
     def _filter(self, user: str | None, domain: str | None, wanted: dict[str, Any]) -> EntryFilter:
         recipient = recipient_of(self.database, self.settings, user, domain)
-        return EntryFilter(received_by=recipient, **wanted)
+        words = search_words(self.database, self.settings, wanted.pop("text", None) or "")
+        return EntryFilter(received_by=recipient, words=words, **wanted)

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -104,6 +104,11 @@ class Entry:
 
     def verdict_for(self, user: User | None) -> Verdict:
         return next((x.verdict for x in self.deliveries if x.user == user), self.verdict)
+
+    def with_clues(self, verdict: Verdict) -> Verdict:
+        """The journal keeps the clues of one score, which a user with a model does not share."""
+        is_shared = verdict.log_odds == self.verdict.log_odds
+        return replace(verdict, clues=self.verdict.clues) if is_shared else verdict
 
     def as_json(self) -> dict[str, Any]:
         return {

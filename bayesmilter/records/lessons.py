@@ -9,7 +9,7 @@ from bayesmilter.bayes.verdict import Label, Verdict
 from bayesmilter.config.feedback import Request
 from bayesmilter.records.imprint import Imprint
 from bayesmilter.records.people import User
-from bayesmilter.text import with_plain_spaces
+from bayesmilter.text import without_old_escapes
 from bayesmilter.times import iso_time
 
 
@@ -132,7 +132,7 @@ class Lesson:
             "is_correction": self.is_correction,
             "reporter": self.reporter,
             "route": self.route,
-            "subject": with_plain_spaces(self.subject),
+            "subject": without_old_escapes(self.subject),
             "user": self.user,
             "kept_personal": self.kept_personal,
             "is_counted": self.is_counted,

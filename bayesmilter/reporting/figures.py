@@ -163,6 +163,7 @@ class Learning:
 class StatsWarning:
     code: str
     message: str
+    link: str = ""  # This is the page of the console on which to look into it.
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from bayesmilter.addresses import ascii_domain
+from bayesmilter.addresses import ascii_domain, spellings, without_display_name
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import InputError
 from bayesmilter.people.directory import Directory
 from bayesmilter.reporting.figures import corrections_of
 from bayesmilter.store.db.database import Database
-from bayesmilter.store.journal.entries import EntryFilter, deliveries_of
+from bayesmilter.store.journal.entries import EntryFilter, SearchWord, deliveries_of
 from bayesmilter.store.journal.figures import (
     Deliveries,
     Recipient,
@@ -61,15 +61,29 @@ def recipient_of(
         raise InputError("give a user or a domain, not both")
     if (given := domain if user is None else user) is None:
         return None
-    typed = printable(given.strip().strip("<>"), 254).lower().removeprefix("@")
+    typed = printable(without_display_name(given), 254).lower().removeprefix("@")
     if not typed or (user is None and "@" in typed):
         raise InputError(
             "expected a user such as user@example.org, or a domain such as example.org"
         )
     if user is None:
-        return Recipient(ascii_domain(typed), True, (ascii_domain(typed), typed))
+        return Recipient(ascii_domain(typed), True, (*spellings(typed),))
     name = Directory(settings).user_of(typed)
-    return Recipient(name, False, (name, typed, *aliases_of(database, name)))
+    return Recipient(name, False, (*spellings(name), typed, *aliases_of(database, name)))
+
+
+def search_words(database: Database, settings: Settings, text: str) -> list[SearchWord]:
+    """A word that is a whole address stands for all of that user's addresses."""
+    words = []
+    for word in dict.fromkeys(printable(text).split()):
+        local, at, domain = word.strip("<>,;").rpartition("@")
+        recipient = None
+        if local and domain:
+            recipient = recipient_of(database, settings, local + at + domain, None)
+        elif "." in domain.strip("."):
+            recipient = recipient_of(database, settings, None, domain)
+        words.append(SearchWord(local + at + domain if recipient else word, recipient))
+    return words
 
 
 def gather_groups(

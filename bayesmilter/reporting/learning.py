@@ -11,7 +11,7 @@ from bayesmilter.reporting import figures
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.marks import read_marks
 from bayesmilter.store.models.counts import current_state
-from bayesmilter.times import as_local_time, iso_time
+from bayesmilter.times import iso_time
 
 
 def state_of_learning(database: Database, settings: Settings, now: float) -> figures.Learning:
@@ -34,20 +34,17 @@ def state_of_learning(database: Database, settings: Settings, now: float) -> fig
 
 
 def describe_learning(learning: figures.Learning) -> Iterator[tuple[str, str]]:
-    """A title and a sentence for each part."""
+    """Yields titles and sentences. Upkeep and the tokenizer have warnings, if they need a word."""
     if estimate := learning.estimate:
         yield "Expected ham lost", describe_rate(estimate.ham_lost)
         yield "Expected spam missed", describe_rate(estimate.spam_missed)
     else:
-        yield "Expected mistakes", "unknown until the lessons are enough, and have been weighed"
+        yield "Expected mistakes", "unknown until it has learned enough mail"
     ordinary = learning.ordinary_mail
     yield (
         "Learning from ordinary mail",
         f"{'on' if ordinary.is_on else 'off'}. {ordinary.explanation}",
     )
-    yield "Upkeep", _describe_upkeep(learning.upkeep)
-    if not learning.tokenizer.next_version:  # or else a warning says it
-        yield "Tokenizer", learning.tokenizer.explanation
 
 
 def describe_rate(rate: ErrorRate) -> str:
@@ -60,13 +57,3 @@ def describe_rate(rate: ErrorRate) -> str:
 
 def _estimate(found: Estimate) -> figures.Estimate:
     return figures.Estimate(iso_time(found.time), found.ham_lost, found.spam_missed)
-
-
-def _describe_upkeep(upkeep: figures.Upkeep) -> str:
-    rounds = "no round yet"
-    if upkeep.last_round:
-        rounds = f"last round {as_local_time(upkeep.last_round)}, in {upkeep.seconds:g} s"
-    if not upkeep.last_weighed:
-        return f"{rounds}; nothing weighed yet"
-    weighed = as_local_time(upkeep.last_weighed)
-    return f"{rounds}; lessons weighed {weighed}, {upkeep.lessons_since:,} changed since"

@@ -1,10 +1,9 @@
 """The one stats query behind the command, the API and the console."""
 
-import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from bayesmilter.errors import InputError
 from bayesmilter.reporting import figures
 from bayesmilter.reporting.figures import corrections_of
 from bayesmilter.reporting.learning import state_of_learning
-from bayesmilter.reporting.timeline import Zone, midnight, timeline_of, week_starts, weeks_of
+from bayesmilter.reporting.timeline import Zone, timeline_of, week_starts, weeks_of
 from bayesmilter.reporting.warnings import CHECKS, find_warnings
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.journal import tallies
@@ -34,7 +33,6 @@ from bayesmilter.times import iso_time
 
 _HOUR = 3600
 _TOP_REPORTERS = 20
-_TIMELINE_DAYS = 29  # without `since`: today and this many before it
 _LONGEST_TIMELINE_HOURS = 400 * 24  # the tallies go no further back
 
 
@@ -53,13 +51,8 @@ def gather_stats(
     if since is not None and since > now:
         raise InputError("since: that time is in the future")
     this_hour = tallies.hour_of(now)
-    if since is None:
-        first_day = datetime.fromtimestamp(now, zone) - timedelta(days=_TIMELINE_DAYS)
-        shown_from = math.ceil(midnight(first_day).timestamp() / _HOUR)
-        first_hour = tallies.ALL_TIME
-    else:
-        first_hour = max(tallies.hour_of(since), 1)
-        shown_from = max(first_hour, this_hour - _LONGEST_TIMELINE_HOURS)
+    first_hour = tallies.ALL_TIME if since is None else max(tallies.hour_of(since), 1)
+    shown_from = max(first_hour, this_hour - _LONGEST_TIMELINE_HOURS)
     mondays = week_starts(now, zone)
     site_hourly = hourly_verdicts(database, min(shown_from, tallies.hour_of(mondays[0])))
     if recipient:

@@ -1,5 +1,6 @@
 """What an admin should look into. Warnings are about the whole site, as it is now."""
 
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -38,6 +39,17 @@ _UPKEEP_OVERDUE_DAYS = 1  # four rounds
 _FEWEST_KEPT_PERSONAL, _KEPT_PERSONAL_DAYS = 10, 30
 _POLL_FAILURE_DAYS = 2  # an older failure is of a mailbox that is no longer polled
 
+# A command in a warning must run as it is printed.
+_TRAIN = "`bayesmilter train --site doveadm` learns from Dovecot's mailboxes"
+_LINKS = {
+    "stolen-account": "mail?decided_by=outgoing",
+    "no-feedback": "held",
+    "corrections-rising": "lessons",
+    "dominant-reporter": "reporters?order=reports",
+    "kept-personal": "reporters?order=personal",
+    "no-authentication": "rules",
+}
+
 
 @dataclass(frozen=True, slots=True)
 class _Site:
@@ -60,7 +72,8 @@ class _Site:
 def find_warnings(database: Database, settings: Settings, now: float) -> list[StatsWarning]:
     periods = (tally_sums(database, hour_of(now - days * DAY)) for days in (1, 1 + _USUAL_DAYS))
     site = _Site(database, settings, now, current_state(database), *periods)
-    return [StatsWarning(code, text) for code, check in CHECKS.items() if (text := check(site))]
+    found = ((code, check(site)) for code, check in CHECKS.items())
+    return [StatsWarning(code, text, _LINKS.get(code, "")) for code, text in found if text]
 
 
 def authentication_advice(settings: Settings) -> str:
@@ -104,7 +117,7 @@ def _untrained(site: _Site) -> str | None:
         return None
     return (
         f"All mail is unsure until each class has {needed:,} lessons; there are {spam:,} spam and"
-        f" {ham:,} ham. Run `bayesmilter train`."
+        f" {ham:,} ham. {_TRAIN}, and `bayesmilter train --help` shows other ways."
     )
 
 
@@ -128,8 +141,7 @@ def _too_small(site: _Site) -> str | None:
     return (
         f"With only {lessons['spam']:,} spam and {lessons['ham']:,} ham learned, the filter expects"
         f" to lose {lost:.1%} of ham and miss {missed:.1%} of spam. Teach it at least"
-        f" {_ENOUGH_LESSONS} {' and '.join(lacking)}: `bayesmilter train --site PATH` learns from"
-        " your users' mailboxes."
+        f" {_ENOUGH_LESSONS} {' and '.join(lacking)}: {_TRAIN}."
     )
 
 
@@ -143,7 +155,7 @@ def _stale(site: _Site) -> str | None:
     days = (site.now - max(newest[label] for label in stale)) / DAY
     return (
         f"No {' or '.join(stale)} has been learned for {days:,.0f} days, and mail changes. Teach"
-        " recent mail with `bayesmilter train --site PATH`, and ask users to report mistakes."
+        f" recent mail: {_TRAIN}. Ask users to report mistakes."
     )
 
 
@@ -170,9 +182,8 @@ def _kept_personal(site: _Site) -> str | None:
     others = f" The same goes for {len(found) - 1:,} more." if found[1:] else ""
     return (
         f"Of this month's {reports:,} reports by {name}, {personal:,} teach only their own"
-        f" model.{others} Review them with `bayesmilter lessons list --reporter"
-        " NAME`. If they are right, run `bayesmilter reporters trust NAME`, and if not,"
-        " `bayesmilter reporters mute NAME`."
+        f" model.{others} {_how_to_review(name)} If they are right, run `bayesmilter reporters"
+        f" trust {_quoted(name)}`, and if not, `bayesmilter reporters mute {_quoted(name)}`."
     )
 
 
@@ -183,8 +194,7 @@ def _lopsided(site: _Site) -> str | None:
         return None
     lacking = "spam" if spam < ham else "ham"
     return (
-        f"The lessons are lopsided: {spam:,} spam and {ham:,} ham. Teach more {lacking} with"
-        f" `bayesmilter train --{lacking} PATH`."
+        f"The lessons are lopsided: {spam:,} spam and {ham:,} ham. Teach more {lacking}: {_TRAIN}."
     )
 
 
@@ -258,9 +268,18 @@ def _dominant_reporter(site: _Site) -> str | None:
     if amount <= share * reporters.total():
         return None
     return (
-        f"{reporter} made {amount:,} of this week's {reporters.total():,} corrections. Review them"
-        " with `bayesmilter lessons list --reporter`."
+        f"{reporter} made {amount:,} of this week's {reporters.total():,} reports."
+        f" {_how_to_review(reporter)}"
     )
+
+
+def _how_to_review(reporter: str) -> str:
+    return f"Review them with `bayesmilter lessons list --reporter={_quoted(reporter)}`."
+
+
+def _quoted(name: str) -> str:
+    """A backtick would end the command where the console shows it."""
+    return shlex.quote(name).replace("`", "'$'\\x60''")
 
 
 def _store_near_cap(site: _Site) -> str | None:

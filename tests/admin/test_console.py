@@ -93,9 +93,9 @@ def test_trusting_and_muting_a_reporter(page, site_of, trained):
         expect(page.get_by_role("button", name=standing, pressed=True)).to_be_visible()
         assert spam_filter.lessons(1)[0].is_counted == is_counted
     page.get_by_role("button", name="Undo…").click()
-    page.get_by_label("Before").fill("2020-01-01T00:00")
+    page.get_by_label("Before date").fill("2020-01-01")
     expect(page.get_by_text("No lesson matches")).to_be_visible()
-    page.get_by_label("Before").fill("")
+    page.get_by_label("Before date").fill("")
     page.get_by_role("button", name="Undo 1 lesson").click()
     expect(page.get_by_role("status")).to_have_text("Undid 1 lesson.")
     assert corrections(trained) == []
@@ -106,7 +106,7 @@ def test_seeing_accepting_and_discarding_held_reports(page, site_of, trained):
     hold_report(trained, message("spam", 101), "Second")
     sign_in(page, site_of(trained), "held")
     page.get_by_text("First").click()
-    expect(page.locator("dialog pre")).to_contain_text(MARKUP)
+    expect(page.locator("dialog .reported pre")).to_contain_text(MARKUP)
     page.get_by_role("button", name="Accept as spam").click()
     expect(page.get_by_text("First")).to_have_count(0)
     page.get_by_text("Second").click()

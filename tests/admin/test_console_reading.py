@@ -1,5 +1,8 @@
 """Reading the console, and keeping one's place in it, in Chromium."""
 
+import re
+from datetime import date
+
 import pytest
 from playwright.sync_api import expect
 
@@ -7,7 +10,8 @@ from bayesmilter.config.settings import Settings
 from bayesmilter.filter import Filter
 from tests.admin.traffic import deliver, hold_report
 from tests.support.browser import open_view, settle, sign_in
-from tests.support.mail import message
+from tests.support.command import run
+from tests.support.mail import message, mixed_message, near_copy
 
 pytestmark = pytest.mark.slow
 
@@ -78,3 +82,27 @@ def test_long_text_is_shown_whole_and_stays_in_its_row(page, site_of, trained, s
         expect(page.locator("td.wide").nth(2)).to_have_text(subjects[0])
         assert page.locator("td bdi").evaluate_all(misfits) == []
         assert page.locator("td.wide bdi").nth(1).evaluate("x => x.matches(':dir(rtl)')")
+
+
+def test_a_near_copy_is_one_reason_with_its_time(page, site_of, trained, sqlite_url):
+    phish = mixed_message(1)
+    Filter(Settings(), trained).learn(phish, "spam")
+    entry_id = deliver(trained, near_copy(phish), "pat@example.org")
+    reason = rf"It is a near copy of a message that was reported as spam on {date.today()} \d\d:"
+    sign_in(page, site_of(trained), f"mail?open={entry_id}")
+    expect(page.locator(".verdict")).to_contain_text(re.compile(reason))
+    expect(page.locator(".clues li").filter(has_text="copy")).to_have_count(1)
+    shown = run("explain", "--id", entry_id, "--database", sqlite_url).stdout
+    assert re.match(f"spam: {reason}", shown)
+    assert shown.count("copy") == 2  # in the reason, and in one row
+
+
+def test_reporters_can_be_sorted(page, site_of, trained):
+    spam_filter = Filter(Settings(), trained)
+    for name, numbers in (("zoe", range(100, 103)), ("amy", [103]), ("kim", [104, 105])):
+        for number in numbers:
+            spam_filter.learn(message("spam", number), "spam", f"{name}@example.org")
+    sign_in(page, site_of(trained), "reporters")
+    for order, names in (("reports", "zoe kim amy"), ("name", "amy kim zoe")):
+        page.get_by_label("Order").select_option(order)
+        expect(page.locator("td.wide")).to_contain_text(names.split())

@@ -7,9 +7,11 @@ import pytest
 
 from bayesmilter.admin.pasted import as_sent
 from bayesmilter.config.limits import Limits
+from bayesmilter.config.settings import Settings
+from bayesmilter.filter import Filter
+from bayesmilter.mail.envelope import Envelope
 from bayesmilter.mail.message import parse
 from bayesmilter.reporting.timeline import timeline_of
-from bayesmilter.store.journal.entries import EntryFilter, find_entries
 from bayesmilter.store.journal.tallies import hour_of
 from bayesmilter.text import printable
 from bayesmilter.tokenizer.version1.tokenize import parse as parse_start
@@ -34,7 +36,9 @@ def test_history_finds_new_rows_and_those_of_the_first_release(database):
         as_first_release_left_it(database, old, subject)
 
     def found(**wanted):
-        return [entry.subject for entry in find_entries(database, EntryFilter(**wanted), 99)]
+        return [
+            entry.subject for entry in Filter(Settings(), database).journal.search(99, **wanted)
+        ]
 
     for subject, spellings in FOUND_BY.items():
         shown = " ".join(subject.split())
@@ -45,10 +49,49 @@ def test_history_finds_new_rows_and_those_of_the_first_release(database):
         assert found(text=typed) == (["Счёт (№5)"] * 2 if typed == "(" else []), typed
 
 
+def test_words_are_found_across_sender_subject_and_recipient(database):
+    site, subject = Filter(Settings(), database), "\u200fחשבונית\u200f 5 Invoice"
+    raw = message("ham", subject=subject).replace(b"@example.com", b"@xn--bcher-kva.example")
+    (wanted,) = record_scans(database, raw, to=("pat+shop@xn--mller-kva.example",))
+    record_scans(database, message("ham", 1, subject="Invoice"), to=("kim@example.org",))
+    site.learn(raw, "ham", "pat@müller.example")
+    for typed in (
+        "invoice sender0",
+        "5 INVOICE",
+        "חשבונית\u200e 5",
+        "Bücher.example",
+        "sender0@bücher.example invoice",
+        "müller.example",
+        "<Pat@müller.example>, invoice",
+    ):
+        assert [x.id for x in site.journal.search(9, text=typed)] == [wanted], typed
+    assert site.journal.search(9, text="sender0 kim@example.org") == []
+    for typed, amount in (("invoice müller", 1), ("5 \u200fחשבונית", 1), ("\u200f", 0)):
+        assert len(site.lessons(text=typed)) == amount, typed
+
+
+def test_a_recipient_is_found_by_their_own_verdict(database):
+    site = Filter(Settings(users={"aliases": {"sales@example.org": "pat@example.org"}}), database)
+    site.rules.add("block", "@example.com", "pat@example.org")
+    for to in ("sales@example.org", "pat+news@example.org"):
+        site.check(Envelope("lmtp", "a@example.net", ("kim@example.org", to)), message("ham"))
+    site.flush_journal()
+
+    def matched(**wanted):
+        return sorted(addresses for _, addresses in site.journal.matches(9, **wanted))
+
+    pats = [["pat+news@example.org"], ["sales@example.org"]]
+    assert matched(text="pat@example.org") == matched(verdict="spam") == pats
+    assert matched(text="sales@example.org", verdict="spam") == pats
+    assert matched(text="kim@example.org", verdict="spam") == []
+    assert matched(text="sender0@example.com", verdict="spam") == pats
+
+
 @pytest.mark.parametrize(
     ("text", "shown"),
     [
         ("a\u00a0b\u3000c\u202fd", "a b c d"),
+        ("\u200f\u202bשלום\u202c \u2067א\u2069", "שלום א"),
         ("👩\u200d💻", "👩💻"),
         ("pay\u200dpal\u202e\n", r"pay\u200dpal\u202e\n"),
     ],

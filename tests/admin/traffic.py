@@ -46,9 +46,9 @@ def as_first_release_left_it(database, entry_id, subject):
         )
 
 
-def hold_report(database, raw, subject="A report"):
+def hold_report(database, raw, subject="A report", route=Route.SPAMD):
     now = time.time()
     why = "over-cap", "it is over the daily cap"
-    report = HeldReport(new_id(now), now, *why, "spam", Route.SPAMD, "pat@example.org", "", subject)
+    report = HeldReport(new_id(now), now, *why, "spam", route, "pat@example.org", "", subject)
     hold(database, report, raw, Settings().feedback)
     return report.id

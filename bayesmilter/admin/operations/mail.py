@@ -1,15 +1,23 @@
 """Figures about scanned mail, and the journal of it."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
+from bayesmilter.addresses import spellings
 from bayesmilter.admin import answers, parameters
 from bayesmilter.admin.call import Call, looking_up, time_of
-from bayesmilter.bayes.explanation import clues_json
+from bayesmilter.bayes.explanation import clues_json, verdict_json
+from bayesmilter.bayes.verdict import Verdict
 from bayesmilter.recheck.listing import find_differences
-from bayesmilter.records.imprint import UNPROVEN
+from bayesmilter.records.imprint import UNPROVEN, Imprint
+from bayesmilter.records.journal import Delivery
 from bayesmilter.reporting.figures import Stats
 from bayesmilter.text import searchable
 from bayesmilter.times import parse_time, parse_zone
+
+_MOST_FORECASTS = 500  # Each may cost a query for that recipient's own model.
 
 
 def stats(call: Call, query: parameters.StatsQuery) -> Stats:
@@ -22,15 +30,15 @@ def stats_groups(call: Call, query: parameters.StatsGroupsQuery) -> answers.Grou
     """Mail, reports and mistakes for each user or domain, as far back as the journal goes."""
     scope = time_of(query.since), query.user, query.domain
     found = call.filter.figures.groups(query.by, *scope, query.order)
-    if text := searchable(query.text or ""):
-        found = [group for group in found if text in searchable(group.name)]
+    for ways in map(spellings, searchable(query.text or "").split()):
+        found = [x for x in found if any(word in searchable(x.name) for word in ways)]
     return answers.Groups(items=found[: query.limit], total=len(found))
 
 
 def history(call: Call, query: parameters.HistoryQuery) -> answers.EntryPage:
     """Search the journal of scanned mail, newest first."""
-    found = call.filter.journal.search(query.limit + 1, before_id=query.before, **_chosen(query))
-    items = [answers.Entry(**entry.as_json()) for entry in found[: query.limit]]
+    found = call.filter.journal.matches(query.limit + 1, before_id=query.before, **_chosen(query))
+    items = [answers.Entry(**x.as_json(), matched=matched) for x, matched in found[: query.limit]]
     return answers.EntryPage(items=items, next=items[-1].id if len(found) > len(items) else None)
 
 
@@ -40,18 +48,50 @@ def history_groups(call: Call, query: parameters.HistoryGroupsQuery) -> answers.
     return answers.MailGroups(items=found[: query.limit], total=len(found))
 
 
-def explain(call: Call, query: parameters.EntryQuery) -> answers.ExplainedEntry:
-    """Why a scanned message got its verdict."""
+def explain(call: Call, query: parameters.ExplainQuery) -> answers.ExplainedEntry:
+    """Why a scanned message got its verdict, and what its recipients would get next time."""
     with looking_up():
         entry = call.filter.journal.entry(query.id)
+    imprint = call.filter.journal.imprint(entry)
     lessons = call.filter.lessons(None, identity=entry.identity)
+    deliveries = sorted(entry.deliveries, key=lambda x: x.address != query.recipient)
+    own = next((x for x in deliveries if x.address == query.recipient), None)
+    verdict = own.verdict if own else entry.verdict
+    next_time = _next_time(call, imprint, deliveries) if imprint and not entry.login else {}
+
+    @cache  # Most recipients share one verdict.
+    def why(verdict: Verdict) -> str:
+        return call.filter.figures.why(entry.with_clues(verdict), imprint, entry.time)
+
+    fields = replace(entry, verdict=verdict).as_json()
+    fields["deliveries"] = [
+        x.as_json() | {"why": why(x.verdict), "next_time": next_time.get(x.address)}
+        for x in deliveries
+    ]
     return answers.ExplainedEntry(
-        **entry.as_json(),
-        clues=clues_json(entry.verdict.clues),
+        **fields,
+        why=why(verdict),
+        user=own.user if own else "",
+        clues=clues_json(entry.with_clues(verdict).clues),
         taught=next((lesson.label for lesson in lessons if lesson.is_counted), None),
-        can_learn=call.filter.journal.has_tokens(entry),
+        can_learn=imprint is not None,
         author_address=entry.sender_name.removeprefix(UNPROVEN),
     )
+
+
+def _next_time(
+    call: Call, imprint: Imprint, deliveries: Sequence[Delivery]
+) -> dict[str, answers.Forecast]:
+    judged = call.filter.judge(imprint, [x.address for x in deliveries[:_MOST_FORECASTS]])
+    rules = {rule.id: rule.as_json() for rule in call.filter.rules.find()}
+    return {
+        x.address: answers.Forecast(
+            **verdict_json(x.verdict),
+            why=call.filter.figures.why(x.verdict, imprint),
+            rule=rules.get(x.verdict.rule_id or 0),
+        )
+        for x in judged.deliveries
+    }
 
 
 def recheck(call: Call, query: parameters.RecheckQuery) -> answers.Recheck:

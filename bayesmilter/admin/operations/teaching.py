@@ -17,9 +17,11 @@ def token(call: Call, query: parameters.TokenQuery) -> TokenFigures:
 
 def classify(call: Call, query: parameters.MessageQuery) -> answers.Classification:
     """Score a message. Nothing is stored or counted."""
-    verdict = call.filter.explain(call.message(query.pasted), query.user)
+    raw = call.message(query.pasted)
+    verdict = call.filter.explain(raw, query.user)
     return answers.Classification(
         **verdict_json(verdict),
+        why=call.filter.figures.why(verdict, call.filter.read(raw)),
         subject=printable(verdict.subject),
         user=verdict.user,
         clues=list(verdict.clues),
@@ -47,8 +49,7 @@ def forget(call: Call, query: parameters.Forgetting) -> answers.Taught:
 
 def lessons(call: Call, query: parameters.LessonsQuery) -> answers.LessonPage:
     """List the ledger, newest first."""
-    chosen = _chosen(query) | {"before_id": query.before, "text": query.text}
-    found = call.filter.lessons(query.limit + 1, **chosen)
+    found = call.filter.lessons(query.limit + 1, before_id=query.before, **_chosen(query))
     items = [answers.Lesson(**lesson.as_json()) for lesson in found[: query.limit]]
     return answers.LessonPage(items=items, next=items[-1].id if len(found) > len(items) else None)
 
@@ -57,7 +58,7 @@ def undo(call: Call, query: parameters.UndoQuery) -> answers.Undone:
     """Remove the lessons that match every filter given. A label that one replaced comes back."""
     done = call.filter.undo(dry_run=query.dry_run, before_id=query.before, **_chosen(query))
     if query.id and not done.lessons:
-        raise NotFound(f"no lesson with id {query.id} matches")
+        raise NotFound(f"there is no lesson {query.id} to undo; it may have been undone already")
     return answers.Undone(matched=len(done.lessons), undone=done.undone)
 
 
@@ -73,7 +74,7 @@ def as_answer(correction: Correction) -> answers.Taught:
 
 
 def _chosen(choice: parameters.LessonChoice) -> dict[str, Any]:
-    return choice.model_dump(include={"id", "reporter", "user", "route", "label"}) | {
+    return choice.model_dump(include={"id", "reporter", "user", "route", "label", "text"}) | {
         "since": time_of(choice.since),
         "until": time_of(choice.until),
     }

@@ -3,12 +3,10 @@
 import { sentence } from "./format.js";
 
 const KEY = "bayesmilter-token";
-const ADVICE = {
-  daemon: "See whether it runs, with `systemctl status bayesmilter`, and that your tunnel or proxy is up.",
-  store:
-    "Mail is still delivered, and reports wait at the mail server. Run `bayesmilter doctor` on the" +
-    " server: it checks the `database` setting, the database server, permissions and free space.",
-};
+const IS_IT_UP = "See whether it runs, with `systemctl status bayesmilter`, and that your tunnel or proxy is up.";
+
+// How the command is run on the daemon's host, with its settings. Every answer says so.
+export let program = "bayesmilter";
 
 export class SignedOut extends Error {}
 
@@ -30,12 +28,12 @@ async function call(method, path, query = {}, body = undefined) {
   const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
   const headers = { Authorization: `Bearer ${sessionStorage.getItem(KEY)}` };
   const response = await fetch(`api/v1/${path}?${given}`, { method, headers, body }).catch(() => {
-    throw new Failure("The daemon does not answer.", ADVICE.daemon);
+    throw new Failure("The daemon does not answer.", IS_IT_UP);
   });
   if (response.status === 401) throw new SignedOut("That token was not accepted. Copy `admin.token` from the daemon's settings.");
+  program = decodeURIComponent(response.headers.get("Bayesmilter-Command") ?? "") || program;
   const answer = await response.json().catch(() => null);
   if (response.ok && answer) return answer;
-  if (!answer?.error) throw new Failure(`Something other than the daemon answered (${response.status}).`, ADVICE.daemon);
-  if (response.status === 503) throw new Failure(sentence(`the store is away: ${answer.error}`), ADVICE.store);
-  throw new Failure(sentence(answer.error));
+  if (!answer?.error) throw new Failure(`Something other than the daemon answered (${response.status}).`, IS_IT_UP);
+  throw new Failure(sentence(response.status === 503 ? `the store is away: ${answer.error}` : answer.error), answer.advice);
 }

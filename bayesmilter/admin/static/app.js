@@ -31,10 +31,11 @@ const VIEWS = new Map([
   ["reporters", reportersView],
   ["held", heldView],
 ]);
+const CLOSED = { open: "", recipient: "" };
 const IN_MENU_AS = { user: "users", domain: "users" };
 
 const [main, nav, menu] = ["main", "nav", "#menu"].map((x) => document.querySelector(x));
-const viewAddress = () => addressWith({ open: "" });
+const viewAddress = () => addressWith(CLOSED);
 let shownAddress = null;
 let details = null; // the dialog of the message that the address names as `open`
 
@@ -65,7 +66,7 @@ function showDetails(id) {
   const content = (viewName() === "held" ? heldReport : messageDetails)(id, actions);
   const dialog = (details = openDialog(".details", content));
   dialog.addEventListener("close", () => {
-    if (details === dialog) remember({ open: "" }); // closed by hand, and not by Back or a link
+    if (details === dialog) remember(CLOSED); // closed by hand, and not by Back or a link
     // Mail shows the verdicts of the time, which no action changes.
     if (hasChanged && viewName() !== "mail") refreshPage();
   });

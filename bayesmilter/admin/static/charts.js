@@ -8,7 +8,7 @@ const VERDICTS = { ham: "ham", unsure: "unsure", spam: "spam" };
 const DAY = { month: "short", day: "numeric" };
 const HOUR = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
 
-export function timelineChart({ timeline, time_zone: zone }) {
+export function timelineChart({ timeline, scanned, time_zone: zone }) {
   const step = { 3600: "hour", 86400: "day" }[timeline.step_seconds] ?? "week";
   const columns = timeline.intervals.map(({ time, ham, unsure, spam }) => {
     const day = inZone(time, DAY, zone);
@@ -16,8 +16,10 @@ export function timelineChart({ timeline, time_zone: zone }) {
     const title = { hour: `${day}, ${label}`, day, week: `Week from ${day}` }[step];
     return column(label, title, { ham, unsure, spam });
   });
-  const first = inZone(timeline.intervals[0].time, DAY, zone);
-  return columnChart("Verdicts over time", columns, VERDICTS, `By the ${step} from ${first} (${zone})`);
+  const first = inZone(timeline.intervals[0].time, step === "week" ? { ...DAY, year: "numeric" } : DAY, zone);
+  const earlier = sum(scanned) - sum(columns.map(({ parts }) => sum(parts)));
+  const undrawn = earlier > 0 ? `. Of ${plural(earlier, "earlier message")}, only the total is kept` : "";
+  return columnChart("Verdicts over time", columns, VERDICTS, `By the ${step} from ${first} (${zone})${undrawn}`);
 }
 
 export function histogram({ buckets, spam_from: spamFrom }) {
@@ -64,15 +66,21 @@ export function shareBar({ ham, unsure, spam }) {
 // Bars grow from the middle by log odds: left for ham, right for spam.
 export function clueChart(clues) {
   const logOdds = (clue) => Math.log(clue.probability / (1 - clue.probability));
-  const strength = (clue) => Math.min(Math.abs(logOdds(clue)), 20);
-  const longest = Math.max(...clues.map(strength), Math.log(99));
-  const items = clues.map((clue) =>
+  // A near copy's fingerprints say one thing, so they share one row.
+  const voters = [...Map.groupBy(clues, (clue) => (/^copy:\d+$/.test(clue.token) ? "copy" : clue)).entries()].map(([kind, alike]) => ({
+    ...alike[0],
+    vote: sum(alike.map(logOdds)),
+    name: kind === "copy" ? el("span", `A near copy (${plural(alike.length, "vote")})`) : el("bdi.token", alike[0].token),
+  }));
+  const strength = ({ vote }) => Math.min(Math.abs(vote), 20);
+  const longest = Math.max(...voters.map(strength), Math.log(99));
+  const items = voters.map((voter) =>
     el(
       "li",
-      { title: `In ${count(clue.spam)} spam and ${count(clue.ham)} ham, weighted` },
-      el("bdi.token", clue.token),
-      el(".track", sized(logOdds(clue) > 0 ? ".spam" : ".ham", "width", strength(clue) / longest / 2)),
-      el("span.number", clue.probability.toFixed(2)),
+      { title: `In ${count(voter.spam)} spam and ${count(voter.ham)} ham, weighted` },
+      voter.name,
+      el(".track", sized(voter.vote > 0 ? ".spam" : ".ham", "width", strength(voter) / longest / 2)),
+      el("span.number", voter.probability.toFixed(2)),
     ),
   );
   return el("ol.clues", { ariaLabel: "The tokens that voted, with P(S|W)" }, items);

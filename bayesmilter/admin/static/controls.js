@@ -68,8 +68,8 @@ export const inSamePeriod = (view, given) => addressOf(view, { ...given, since: 
 export const chip = (text, without) => liveLink(() => addressWith(without), { className: "chip", title: "Remove this filter" }, el("bdi", text));
 
 // A link, and a whole row, that open an item's details over the present view.
-export const opener = (id, content) => liveLink(() => addressWith({ open: id }), content);
-export const opensDetails = ({ id }) => leadsTo(() => addressWith({ open: id }));
+export const opener = (id, content, recipient) => liveLink(() => addressWith({ open: id, recipient }), content);
+export const opensDetails = ({ id }, recipient) => leadsTo(() => addressWith({ open: id, recipient }));
 
 // For an address that depends on the filters, which may have changed by the time that it is used.
 export function liveLink(address, ...content) {
@@ -97,9 +97,10 @@ export function confirmed(question, consequence, verb) {
 
 let noticeTimer;
 
-export function notify(text, isError = false) {
+// `content` is a text, or a list of nodes and texts.
+export function notify(content, isError = false) {
   const notice = document.getElementById("notice");
-  notice.replaceChildren(...withCode(text));
+  notice.replaceChildren(...(Array.isArray(content) ? content : withCode(content)));
   notice.className = isError ? "error" : "";
   notice.togglePopover(false); // shown afresh, it lies above an open dialog
   notice.togglePopover(true);

@@ -1,5 +1,7 @@
 // Building the page. Strings only ever become text nodes: spammers write most of them.
 
+import { program } from "./api.js";
+
 export function el(selector, ...content) {
   const [name, ...classes] = selector.split(".");
   const node = document.createElement(name || "div");
@@ -11,15 +13,17 @@ export function el(selector, ...content) {
   return node;
 }
 
+const runnable = (text) => text.replace(/^bayesmilter(?= )/, () => program);
+
 // Sets what stands between backticks as code.
-export const withCode = (text) => text.split("`").map((piece, at) => (at % 2 ? el("code", piece) : piece));
+export const withCode = (text) => text.split("`").map((piece, at) => (at % 2 ? el("code", runnable(piece)) : piece));
 
 export const link = (href, ...content) => el("a", { href }, content);
 export const note = (text) => el("p.note", withCode(text));
 export const empty = (title, hint = "") => el(".empty", el("strong", title), el("p", withCode(hint)));
 export const badge = (kind, text = kind) => el(`span.badge.${kind}`, text);
 export const subjectOf = ({ subject }) => el("bdi", subject || "(no subject)");
-export const command = (text) => el("pre.command", text);
+export const command = (text) => el("pre.command", runnable(text));
 export const warning = (text, ...more) => el(".warning", { role: "alert" }, el("p", withCode(text)), more);
 
 // `heading` is a title, or a title and what stands to its right.

@@ -13,6 +13,7 @@ export const ROUTES = {
   accepted: "A held report, accepted",
   api: "In the console, or by API",
   python: "By a Python program",
+  filed: "Found in a user's mailbox",
   undisputed: "By itself: nobody objected",
   answered: "By itself: a user replied",
   trap: "By itself: sent to a spam trap",

@@ -18,7 +18,7 @@ export function lessonsView() {
   const list = lessonsTable(wanted);
   const filters = el(
     ".toolbar.filters",
-    searchFilter("text", "Search", "Part of a reporter or a subject", list.reload),
+    searchFilter("text", "Search", "Words of the reporter or subject", list.reload),
     selectFilter("label", "Label", LABELS, list.reload),
     selectFilter("route", "Route", { "": "Taught in any way", ...ROUTES }, list.reload),
     reporter && chip(`By ${reporter}`, { reporter: "" }),
@@ -47,7 +47,7 @@ export function lessonsTable(wanted, limit) {
   const whenEmpty = () =>
     Object.values(wanted()).some(Boolean)
       ? empty("No lesson matches")
-      : empty("No lessons yet", "Teach it with `bayesmilter train --site PATH`.");
+      : empty("No lessons yet", "Teach it with `bayesmilter train --site doveadm`.");
   return pagedTable(columns, (before) => get("lessons", { ...wanted(), before, limit }), whenEmpty);
 }
 

@@ -3,10 +3,10 @@
 import { params } from "./address.js";
 import { get } from "./api.js";
 import { chip, opener, opensDetails, period, periodFilter, searchFilter, selectFilter } from "./controls.js";
-import { badge, el, empty, page, subjectOf } from "./dom.js";
+import { el, empty, page, subjectOf } from "./dom.js";
 import { shortTime } from "./format.js";
 import { pagedTable } from "./regions.js";
-import { DECIDERS } from "./verdicts.js";
+import { DECIDERS, verdictBadges } from "./verdicts.js";
 
 const VERDICTS = { "": "Any verdict", spam: "Spam", unsure: "Unsure", ham: "Ham" };
 
@@ -19,7 +19,7 @@ export function mailView() {
   const list = mailTable(wanted);
   const filters = el(
     ".toolbar.filters",
-    searchFilter("text", "Search", "Sender, recipient, subject or id", list.reload),
+    searchFilter("text", "Search", "Words of the sender or subject, a recipient, or an id", list.reload),
     selectFilter("verdict", "Verdict", VERDICTS, list.reload),
     selectFilter("decided_by", "Decided by", { "": "Decided by anything", ...DECIDERS }, list.reload),
     periodFilter(list.reload, "all"),
@@ -29,26 +29,26 @@ export function mailView() {
 }
 
 export function mailTable(wanted, limit) {
-  // One user's list shows the verdict that this user got.
-  const verdictOf = (entry) => entry.deliveries.find((x) => x.user === wanted().user) ?? entry;
+  // A search for a recipient shows that recipient's copy, with its own verdict.
+  const copyOf = (entry) => entry.deliveries.find((x) => x.address === entry.matched[0]);
   const columns = [
     ["Time", ".note", (entry) => shortTime(entry.time)],
-    ["Verdict", "", (entry) => verdictBadge(verdictOf(entry))],
+    ["Verdict", "", (entry) => verdictBadges(copyOf(entry) ?? { ...entry, fate: sharedFate(entry) })],
     ["From", ".cut", (entry) => el("bdi", entry.author || entry.sender || "<>")],
-    !wanted().user && ["To", ".cut.note.labelled", (entry) => recipientsOf(entry)],
-    ["Subject", ".cut.wide", (entry) => opener(entry.id, subjectOf(entry))],
+    !wanted().user && ["To", ".cut.note.labelled", recipientsOf],
+    ["Subject", ".cut.wide", (entry) => opener(entry.id, subjectOf(entry), entry.matched[0])],
   ];
   const whenEmpty = () =>
     Object.values(wanted()).some(Boolean)
       ? empty("No mail matches", wanted().text && "A recipient must be a whole address or domain.")
       : empty("No mail yet", "Scanned mail appears here while the journal is on.");
-  return pagedTable(columns.filter(Boolean), (before) => get("history", { ...wanted(), before, limit }), whenEmpty, opensDetails);
+  const load = (before) => get("history", { ...wanted(), before, limit });
+  return pagedTable(columns.filter(Boolean), load, whenEmpty, (entry) => opensDetails(entry, entry.matched[0]));
 }
 
-function verdictBadge({ verdict, decided_by: decider }) {
-  return [badge(verdict), decider !== "tokens" && el("span.aside", (DECIDERS[decider] ?? decider).toLowerCase())];
-}
+const sharedFate = ({ deliveries: [first, ...others] }) => others.every((x) => x.fate === first.fate) && first?.fate;
 
-function recipientsOf({ recipients: [first = "", ...others] }) {
-  return el("bdi", others.length ? `${first} +${others.length}` : first);
+function recipientsOf({ recipients, matched }) {
+  const first = matched[0] ?? recipients[0] ?? "";
+  return el("bdi", recipients.length > 1 ? `${first} +${recipients.length - 1}` : first);
 }

@@ -4,19 +4,10 @@ import { get } from "./api.js";
 import { histogram, mistakesChart, rangeBar } from "./charts.js";
 import { inSamePeriod, period, periodFilter } from "./controls.js";
 import { badge, card, el, empty, link, note, page, table, warning, withCode } from "./dom.js";
-import { ago, count, percent, plural, sum } from "./format.js";
+import { ago, count, percent, plural, sentence, sum } from "./format.js";
 import { region } from "./regions.js";
 import { loadStats, mailTiles, tile, timelineCard } from "./summary.js";
 import { usersTable } from "./users.js";
-
-const WHERE_TO_LOOK = {
-  "no-feedback": ["held", "See held reports"],
-  "corrections-rising": ["lessons", "See the lessons"],
-  "dominant-reporter": ["reporters", "See reporters"],
-  "kept-personal": ["reporters", "See reporters"],
-  "stolen-account": ["mail?decided_by=outgoing", "See what was sent"],
-  "no-authentication": ["rules", "See the rules"],
-};
 
 export function overview() {
   const figures = region(async () => sections(await loadStats()), ".stack");
@@ -33,17 +24,14 @@ function sections(stats) {
       ".trio",
       card("Is it getting better?", stats.weeks.length ? mistakesChart(stats) : empty("No mail yet")),
       card("Its own estimate", estimate(stats.learning.estimate)),
-      card("Upkeep", upkeep(stats.learning)),
+      card("How it adapts", conduct(stats)),
     ),
     card(["Who gets the most mistakes", link(inSamePeriod("users"), "All users")], worstServed().node),
     el(".pair", card("Most spammy tokens", tokens(stats.top_tokens.spam)), card("Most hammy tokens", tokens(stats.top_tokens.ham))),
   ];
 }
 
-function warningWithLink({ code, message }) {
-  const [address, text] = WHERE_TO_LOOK[code] ?? [];
-  return warning(message, address && link(`#${address}`, text));
-}
+const warningWithLink = ({ message, link: address }) => warning(message, address && link(`#${address}`, "Look into it"));
 
 function siteTiles({ learned, latency_ms: latency, store }) {
   const [median, worst] = latency.p50 === null ? ["–", "no mail yet"] : [`${latency.p50} ms`, `99% within ${Math.ceil(latency.p99)} ms`];
@@ -72,15 +60,13 @@ function estimate(found) {
   );
 }
 
-function upkeep({ ordinary_mail: ordinary, upkeep: rounds, tokenizer }) {
-  const item = (title, state, text) => el("li", el("p", el("strong", title), state), text && el("p.note", withCode(text)));
-  const weighed = rounds.last_weighed && `Weighed ${ago(rounds.last_weighed)}; ${plural(rounds.lessons_since, "lesson")} changed since.`;
-  const changing = tokenizer.next_version && badge("unsure", `${tokenizer.token_version} → ${tokenizer.next_version}`);
+// Routine upkeep needs no word: a warning says when it is overdue.
+function conduct({ learning: { threshold, ordinary_mail: ordinary } }) {
+  const item = (title, state, text) => el("li", el("p", el("strong", title), state), el("p.note", withCode(text)));
   return el(
     "ul.states",
+    threshold && item("Spam threshold", badge("plain", threshold.is_auto ? "fitted" : "fixed"), sentence(threshold.explanation)),
     item("Learns from ordinary mail", ordinary.is_on ? badge("good", "on") : badge("plain", "off"), ordinary.explanation),
-    item("Last round", badge("plain", rounds.last_round ? ago(rounds.last_round) : "none yet"), weighed),
-    item("Tokenizer", changing || badge("good", `version ${tokenizer.token_version}`), changing && tokenizer.explanation),
   );
 }
 
@@ -93,7 +79,7 @@ function worstServed() {
 }
 
 function tokens(clues) {
-  if (!clues.length) return empty("No tokens yet", "Teach it with `bayesmilter train`.");
+  if (!clues.length) return empty("No tokens yet", "They come with the first training.");
   const columns = [
     ["Token", ".wide", (clue) => el("bdi.token", clue.token)],
     ["In spam", ".number", (clue) => count(clue.spam)],

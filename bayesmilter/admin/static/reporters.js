@@ -2,7 +2,7 @@
 
 import { addressOf, params } from "./address.js";
 import { get, post } from "./api.js";
-import { button, notify, searchFilter } from "./controls.js";
+import { button, notify, searchFilter, selectFilter } from "./controls.js";
 import { el, empty, facts, link, page } from "./dom.js";
 import { ago, count, mentions, plural } from "./format.js";
 import { inPages, pagedTable, refreshPage } from "./regions.js";
@@ -14,9 +14,17 @@ const STANDINGS = {
   Trusted: "All their reports teach the site, each with three votes.",
 };
 
+const ORDERS = {
+  harm: ["Those who do harm first", (x) => Number(Boolean(x.harm))],
+  reports: ["Most reports first", (x) => x.spam + x.ham],
+  personal: ["Most kept personal first", (x) => x.kept_personal],
+  latest: ["Latest report first", (x) => Date.parse(x.last_report) || 0],
+  name: ["By name"],
+};
+
 export function reportersView() {
   const columns = [
-    ["Reporter", ".cut.wide", ({ name }) => link(addressOf("lessons", { reporter: name }), el("bdi", name))],
+    ["Reporter", ".cut.wide", ({ name, harm }) => [link(addressOf("lessons", { reporter: name }), el("bdi", name)), harm && el("span.aside.below.notable", harm)]],
     ["As spam", ".number", (x) => count(x.spam)],
     ["As ham", ".number", (x) => count(x.ham)],
     ["Kept personal", ".number", keptPersonal],
@@ -24,13 +32,18 @@ export function reportersView() {
     ["Standing", ".control", standingSwitch],
     ["", ".act", ({ name }) => button(".small", "Undo…", () => undoSeveral({ reporter: name }))],
   ];
-  const load = inPages(async () => (await get("reporters")).items.filter((x) => mentions(x.name, params().text)));
+  const load = inPages(async () => {
+    const [, amount] = ORDERS[params().order] ?? ORDERS.harm;
+    const found = (await get("reporters")).items.filter((x) => mentions(x.name, params().text));
+    return found.sort((a, b) => (amount ? amount(b) - amount(a) : a.name.localeCompare(b.name)));
+  });
   const whenEmpty = () =>
     params().text ? empty("No reporter matches") : empty("Nobody has reported anything", "Users report a mistake by moving it into or out of Junk.");
   const list = pagedTable(columns, load, whenEmpty);
-  const search = searchFilter("text", "Search", "Part of a name", list.reload);
+  const orders = Object.fromEntries(Object.entries(ORDERS).map(([name, [title]]) => [name, title]));
+  const filters = el(".toolbar.filters", searchFilter("text", "Search", "Part of a name", list.reload), selectFilter("order", "Order", orders, list.reload, "harm"));
   const key = el("details", el("summary", "What a standing means"), facts(STANDINGS));
-  return page("Reporters", "A standing also applies to past reports, and can be changed back.", search, key, el(".card", list.node));
+  return page("Reporters", "A standing also applies to past reports, and can be changed back.", null, filters, key, el(".card", list.node));
 }
 
 export function standingSwitch({ name, standing }) {

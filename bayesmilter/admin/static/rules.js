@@ -9,8 +9,20 @@ import { inPages, pagedTable, refreshPage } from "./regions.js";
 
 export const actionBadge = (action, text = action) => badge(action === "allow" ? "good" : "spam", text);
 
-export function describeRule({ action, sender, owner }) {
+function describeRule({ action, sender, owner }) {
   return `Mail from ${sender} is ${action === "allow" ? "allowed" : "blocked"} for ${owner || "the whole site"}`;
+}
+
+export function describeAdding({ rule, replaced }) {
+  return `${describeRule(rule)}${replaced ? `, in place of the rule to ${replaced.action} it` : ""}.`;
+}
+
+// It asks first, and gives false if the answer is no.
+export async function removeRule(rule) {
+  if (!(await confirmed("Remove this rule?", `${describeRule(rule)}.`, "Remove it"))) return false;
+  await remove(`rules/${rule.id}`);
+  notify("The rule is removed.");
+  return true;
 }
 
 // An owner is a user, "@domain", or empty for the site.
@@ -26,18 +38,12 @@ export function rulesView() {
 // The rules of one owner, or of all if that is null, with a form that adds one.
 export function rulesOf(owner, isWanted = () => true) {
   const caution = el(".outcome");
-  async function discard(rule) {
-    if (!(await confirmed("Remove this rule?", `${describeRule(rule)}.`, "Remove it"))) return;
-    await remove(`rules/${rule.id}`);
-    notify("The rule is removed.");
-    await refreshPage();
-  }
   const columns = [
     ["Action", "", (rule) => actionBadge(rule.action)],
     ["Sender", ".cut.wide", (rule) => el("bdi", rule.sender)],
     owner === null && ["For", ".cut.labelled", ownerLink],
     owner === null && ["Added", ".note", (rule) => `${shortTime(rule.time)}${rule.author && ` by ${rule.author}`}`],
-    ["", ".act", (rule) => button(".small", "Remove", () => discard(rule))],
+    ["", ".act", (rule) => button(".small", "Remove", async () => (await removeRule(rule)) && refreshPage())],
   ];
   const load = inPages(async () => {
     const found = await get("rules", ownerQuery(owner ?? ""));
@@ -50,13 +56,13 @@ export function rulesOf(owner, isWanted = () => true) {
 
 function ruleForm(owner) {
   const action = select("Action", { block: "Block", allow: "Allow" });
-  const sender = el("input", { ariaLabel: "Sender", placeholder: "Address or @domain", required: true });
+  const sender = el("input", { ariaLabel: "Sender", placeholder: "Address, @domain or list:ID", required: true });
   const placeholder = "For a user or @domain; empty for the site";
   const typedOwner = el("input", { ariaLabel: "For whom", placeholder, hidden: owner !== null });
   async function onsubmit(event) {
     event.preventDefault();
     const added = await post("rules", { action: action.value, sender: sender.value, ...ownerQuery(owner ?? typedOwner.value.trim()) });
-    notify(`${describeRule(added.rule)}.`);
+    notify(describeAdding(added));
     sender.value = "";
     await refreshPage();
   }

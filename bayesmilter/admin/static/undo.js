@@ -1,27 +1,36 @@
-// Undoing a range of lessons, after seeing just which they are.
+// Undoing the lessons that a list shows, after seeing just which they are.
 
 import { get, post } from "./api.js";
 import { button, notify, openDialog, select } from "./controls.js";
 import { el, empty, note, subjectOf, table } from "./dom.js";
-import { mentions, plural, shortTime } from "./format.js";
+import { plural, shortTime } from "./format.js";
 import { LABELS, ROUTES, labelOf } from "./lesson_words.js";
 import { refreshPage, region } from "./regions.js";
 
-const MOST_SHOWN = 8;
+const MOST_SHOWN = 20;
+const HALF_TYPED = "A date or a time is only half typed. Finish it, or clear it.";
 
-export async function undoSeveral({ reporter = "", text = "", label = "", route = "" }) {
-  const names = (await get("reporters")).items.map((x) => x.name);
-  const meant = text ? names.filter((name) => mentions(name, text)) : [];
-  const everyone = Object.fromEntries([...names, reporter].filter(Boolean).sort().map((name) => [name, name]));
+export function undoSeveral({ reporter = "", text = "", label = "", route = "" }) {
   const fields = {
-    reporter: select("Reporter", { "": "Anyone", ...everyone }, reporter || (meant.length === 1 ? meant[0] : "")),
-    route: select("Route", { "": "In any way", ...ROUTES }, route),
-    label: select("Label", LABELS, label),
-    since: el("input", { type: "datetime-local" }),
-    until: el("input", { type: "datetime-local" }),
+    text: ["Search", el("input", { type: "search", value: text })],
+    reporter: ["Reporter", el("input", { value: reporter, placeholder: "Anyone" })],
+    route: ["Taught", select("Route", { "": "In any way", ...ROUTES, ...(route && { [route]: ROUTES[route] ?? route }) }, route)],
+    label: ["Label", select("Label", LABELS, label)],
   };
-  const titles = { reporter: "Reporter", route: "Taught", label: "Label", since: "From", until: "Before" };
-  const valueOf = (field) => (field.type === "datetime-local" && field.value ? new Date(field.value).toISOString() : field.value);
+  const [since, until] = [moment("From"), moment("Before")];
+
+  // It is null while a field says less than it seems to: to drop that field would undo more.
+  function range() {
+    const chosen = Object.fromEntries(Object.entries(fields).map(([name, [, field]]) => [name, field.value.trim()]));
+    return since.value() === null || until.value() === null ? null : { ...chosen, since: since.value(), until: until.value() };
+  }
+
+  let previewed = JSON.stringify(range());
+  function follow() {
+    const asked = JSON.stringify(range());
+    if (asked !== previewed) preview.reload();
+    previewed = asked;
+  }
 
   async function undo(chosen) {
     const { undone } = await post("undo", chosen);
@@ -30,10 +39,22 @@ export async function undoSeveral({ reporter = "", text = "", label = "", route 
     await refreshPage();
   }
 
-  const preview = region(() => previewOf(Object.fromEntries(Object.entries(fields).map(([name, x]) => [name, valueOf(x)])), undo), ".stack");
-  const form = el(".fields", { oninput: preview.reload }, Object.entries(fields).map(([name, x]) => el("label", titles[name], x)));
+  const preview = region(async () => (range() ? previewOf(range(), undo) : empty("Not yet", HALF_TYPED)), ".stack");
+  const labelled = Object.values(fields).map(([title, field]) => el("label", title, field));
+  const form = el(".fields", { oninput: follow, onkeyup: follow }, labelled, since.node, until.node); // half a date fires no input
   const close = button(".close", "Close", () => dialog.close());
   const dialog = openDialog(".details", close, el(".stack", el("h1", "Undo several lessons"), form, preview.node));
+}
+
+// A date, at midnight unless a time is given too.
+function moment(title) {
+  const date = el("input", { type: "date", ariaLabel: `${title} date`, max: "9999-12-31" });
+  const time = el("input", { type: "time", ariaLabel: `${title} time` });
+  function value() {
+    if (!date.validity.valid || !time.validity.valid || (time.value && !date.value)) return null;
+    return date.value && new Date(`${date.value}T${time.value || "00:00"}`).toISOString();
+  }
+  return { node: el("label", title, el(".toolbar.filters", date, time)), value };
 }
 
 async function previewOf(range, undo) {
@@ -48,7 +69,7 @@ async function previewOf(range, undo) {
     ["Reporter", ".cut", (lesson) => el("bdi", lesson.reporter)],
     ["Subject", ".cut.wide", subjectOf],
   ];
-  const rest = matched > items.length ? `These are the newest ${items.length}. ` : "";
+  const rest = matched > items.length ? `The newest ${items.length} are listed. ` : "";
   const warning = note(`${rest}Labels that they replaced come back. This cannot be taken back.`);
-  return [table(columns, items), el(".toolbar.end", warning, button(".danger", `Undo ${plural(matched, "lesson")}`, () => undo(chosen)))];
+  return [el(".toolbar.end", warning, button(".danger", `Undo ${plural(matched, "lesson")}`, () => undo(chosen))), table(columns, items)];
 }

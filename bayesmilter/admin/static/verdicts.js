@@ -1,15 +1,7 @@
-// A verdict in words: what it was, what decided it, and what teaching changed.
+// A verdict on the page: what it was, why, and what teaching did. The daemon words the reason.
 
 import { clueChart } from "./charts.js";
 import { badge, el, note } from "./dom.js";
-
-const REASONS = {
-  untrained: "Not judged: there were too few lessons.",
-  unweighed: "Not judged: the lessons had not been weighed yet.",
-  "store-unavailable": "Not judged: the store was away.",
-  error: "Not judged: scoring failed. See the daemon's log.",
-  gtube: "The GTUBE test string is always spam.",
-};
 
 export const DECIDERS = {
   tokens: "Its tokens",
@@ -22,25 +14,27 @@ export const DECIDERS = {
   recipients: "Differs by user",
 };
 
-const sentence = (text) => text[0].toUpperCase() + text.slice(1);
-export const scoreOf = (verdict) => `P(spam) ${verdict.probability.toFixed(4)} · log odds ${verdict.log_odds.toFixed(1)}`;
-
-export function whyOf(verdict) {
-  if (verdict.decided_by !== "tokens") return sentence(verdict.detail || DECIDERS[verdict.decided_by] || verdict.decided_by);
-  const why = REASONS[verdict.reason] ?? scoreOf(verdict);
-  return verdict.detail ? `${why} (${verdict.detail})` : why;
+export function verdictBadges({ verdict, decided_by: decider, fate }) {
+  const cause = decider !== "tokens" && (DECIDERS[decider] ?? decider).toLowerCase();
+  return [badge(verdict), fate && [" ", badge("plain", fate)], cause && el("span.aside", cause)];
 }
 
-export const verdictLine = (verdict) => el(`p.verdict.${verdict.verdict}`, badge(verdict.verdict), el("bdi", whyOf(verdict)));
-
-export function clues(verdict) {
-  if (!verdict.clues.length) return note("No tokens voted.");
-  const hasDecided = verdict.decided_by === "tokens";
-  const title = hasDecided ? "The tokens that decided" : `The tokens alone gave ${scoreOf(verdict)}`;
-  return el("section", el("h3", title), clueChart(verdict.clues));
+export function verdictLine({ verdict, why, user }) {
+  return el(`p.verdict.${verdict}`, badge(verdict), el("bdi", why, user && el("span.aside.below", `For ${user}`)));
 }
 
-export function describeTeaching({ outcome, after, kept_personal: keptPersonal }, label) {
-  const done = outcome === "already known" ? "Already known" : "Learned";
-  return `${done} as ${label}${keptPersonal && ", for this user alone"}. P(spam) is now ${after.probability.toFixed(4)}.`;
+export function clues({ clues: voters, decided_by: decider, probability, log_odds: logOdds }) {
+  if (!voters.length) return null;
+  const title = decider === "tokens" ? "The tokens that decided" : "What the tokens alone said";
+  return el("section", el("h3", title), note(`P(spam) ${probability.toFixed(4)} · log odds ${logOdds.toFixed(1)}`), clueChart(voters));
+}
+
+export function describeTeaching({ outcome, kept_personal: keptPersonal }, label) {
+  const done = {
+    learned: `Learned as ${label}`,
+    moved: `Learned as ${label}, in place of its earlier label`,
+    "already known": `Already known as ${label}`,
+    forgotten: "Forgotten",
+  };
+  return `${done[outcome] ?? `Not changed: ${outcome}`}${keptPersonal && ", for this user alone"}.`;
 }

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from bayesmilter.text import ESCAPED_SPACE, printable
+from bayesmilter.addresses import spellings
+from bayesmilter.text import printable
 from bayesmilter.tokenizer.tokens import Keys
-
-_SPACES = rf"(?: |\\t|{ESCAPED_SPACE})+"
 
 
 def insert(connection: sa.Connection, table: sa.Table) -> Any:
@@ -35,24 +34,27 @@ def among(
     return column == sa.any_(sa.literal(list(values), sa.ARRAY(column.type)))
 
 
-def mentions(column: sa.ColumnElement[str], text: str) -> sa.ColumnElement[bool]:
-    """Finds typed text in a column that holds `text.printable`, in any script's letter case.
+def mentions(columns: Sequence[sa.ColumnElement[str]], text: str) -> sa.ColumnElement[bool]:
+    """Each typed word must be in one of these columns, which hold `text.printable`."""
+    found = [
+        sa.or_(*(_holds(column, x) for column in columns for x in sorted(spellings(word))))
+        for word in printable(text).split()
+    ]
+    return sa.and_(*found) if found else sa.false()
 
-    The databases fold only ASCII for certain, so other letters are spelled out in each case.
-    """
-    words = printable(text).split()
-    quick = [column.icontains(word, autoescape=True) for word in words if word.isascii()]
-    if len(words) == len(quick) == 1:
-        return quick[0]
-    pattern = _SPACES.join("".join(map(_in_any_case, word)) for word in words)
-    return sa.and_(*quick, column.regexp_match(pattern))
+
+def _holds(column: sa.ColumnElement[str], word: str) -> sa.ColumnElement[bool]:
+    """The databases fold only ASCII for certain, so other letters are spelled out in each case."""
+    if word.isascii():
+        return column.icontains(word, autoescape=True)
+    return column.regexp_match("".join(map(_in_any_case, word)))
 
 
 def _in_any_case(letter: str) -> str:
-    spellings = {letter, letter.lower(), letter.upper(), letter.casefold()}
+    cases = {letter, letter.lower(), letter.upper(), letter.casefold()}
     if letter.upper() == "Σ":
-        spellings.add("ς")  # its form at the end of a word
-    return f"(?:{'|'.join(map(re.escape, sorted(spellings)))})"
+        cases.add("ς")  # its form at the end of a word
+    return f"(?:{'|'.join(map(re.escape, sorted(cases)))})"
 
 
 def pack(keys: Keys) -> bytes:

@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from bayesmilter.addresses import domain_of
+from bayesmilter.addresses import domain_of, spellings
 from bayesmilter.batches import batches
 from bayesmilter.bayes.verdict import Clue, Verdict
 from bayesmilter.errors import InputError
@@ -24,10 +24,19 @@ from bayesmilter.store.db.values import among, mentions, unpack
 from bayesmilter.store.journal.figures import Deliveries, Recipient, count_deliveries
 from bayesmilter.store.journal.moves import read_moves
 from bayesmilter.store.ledger.lessons import BATCH, histories
-from bayesmilter.text import printable, searchable, with_plain_spaces
+from bayesmilter.text import printable, searchable, without_old_escapes
 from bayesmilter.tokenizer.tokens import Keys
 
 _PAGE = 1000  # This many entries are read in one transaction.
+_SHORTEST_ID = 6  # A shorter word would be found in ids by chance.
+
+
+@dataclass(frozen=True, slots=True)
+class SearchWord:
+    """It matches part of the sender, the subject or an id, or else the recipient that it names."""
+
+    text: str
+    recipient: Recipient | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +50,7 @@ class EntryFilter:
     sender: str | None = None  # of the envelope or the From header
     subject: str | None = None
     recipient: str | None = None  # a whole address, or a whole domain
-    text: str | None = None  # any of sender, subject, recipient, queue id and id
+    words: Sequence[SearchWord] = ()
     since: float | None = None
     before_id: str | None = None  # for paging
     received_by: Recipient | None = None
@@ -54,19 +63,35 @@ class EntryFilter:
         if self.received_by:
             yield _has_delivery(*self.of_deliveries())
         elif self.verdict or self.decided_by:
-            yield _any_verdict_fits(self)
+            yield _their_verdict_fits(self) if self.named else _any_verdict_fits(self)
         if self.sender:
             yield _contains(self.sender, "sender", "author")
         if self.subject:
             yield _contains(self.subject, "subject")
         if self.recipient:
             yield _went_to(self.recipient)
-        if self.text:
-            yield _is_found_by(self.text)
+        yield from map(_is_found_by, self.words)
         if self.since is not None:
             yield journal.c.id >= id_prefix(self.since)
         if self.before_id is not None:
             yield journal.c.id < printable(self.before_id)
+
+    @property
+    def named(self) -> list[Recipient]:
+        return [word.recipient for word in self.words if word.recipient]
+
+    def matched(self, entry: Entry) -> list[str]:
+        """Returns the recipients whose copies were asked for, if the search singles any out."""
+        asked = [self.received_by] if self.received_by else self.named
+        theirs = [x for x in entry.deliveries if any(y.includes(x.address) for y in asked)]
+        if not theirs and entry.verdict.decided_by == "recipients":
+            theirs = list(entry.deliveries) if self.verdict or self.decided_by else []
+        return [
+            x.address
+            for x in theirs
+            if self.verdict in (None, x.verdict.label)
+            and self.decided_by in (None, x.verdict.decided_by)
+        ]
 
     def of_deliveries(self) -> Iterator[sa.ColumnElement[bool]]:
         """What must hold for one recipient's copy."""
@@ -158,7 +183,10 @@ def find_entry(database: Database, entry_id: str) -> Entry | None:
 def require_entry(database: Database, entry_id: str) -> Entry:
     if entry := find_entry(database, entry_id):
         return entry
-    raise InputError(f"no message with id {printable(entry_id, 64)} is in the journal")
+    raise InputError(
+        f"no message with id {printable(entry_id, 64)} is in the journal; check the id, or use the"
+        " message itself if it is older than journal.days"
+    )
 
 
 def _entries(
@@ -217,8 +245,8 @@ def _entry(row: sa.Row[Any], recipients: list[sa.Row[Any]], with_clues: bool) ->
         route=row.route,
         queue_id=row.queue_id,
         sender=row.sender,
-        author=row.author if row.search else with_plain_spaces(row.author),
-        subject=row.subject if row.search else with_plain_spaces(row.subject),
+        author=without_old_escapes(row.author),
+        subject=without_old_escapes(row.subject),
         verdict=Verdict(row.verdict, row.log_odds, clues, row.reason, *_decider(row)),
         deliveries=tuple(deliveries),
         login=row.login,
@@ -238,23 +266,30 @@ def _decider(row: sa.Row[Any]) -> tuple[str, str, str]:
     return row.decided_by or "tokens", row.detail, row.proof
 
 
-def _is_found_by(text: str) -> sa.ColumnElement[bool]:
+def _is_found_by(word: SearchWord) -> sa.ColumnElement[bool]:
     """Release 1.0.0's rows have no text to search, and are read the slow way until they expire."""
-    is_in_old_row = (journal.c.search == "") & _contains(text, "sender", "author", "subject")
-    is_in_ids = (
-        journal.c[x].icontains(printable(text), autoescape=True) for x in ("queue_id", "id")
-    )
-    return sa.or_(
-        journal.c.search.contains(searchable(text), autoescape=True),
-        is_in_old_row,
-        *is_in_ids,
-        journal.c.message_id_text == f"<{printable(text).strip('<>')}>",
-        _went_to(text),
-    )
+    text = printable(word.text)
+    ways = [
+        *(journal.c.search.contains(x, autoescape=True) for x in spellings(searchable(text))),
+        (journal.c.search == "") & _contains(text, "sender", "author", "subject"),
+        journal.c.message_id_text == f"<{text.strip('<>')}>",
+    ]
+    if len(text) >= _SHORTEST_ID and text.isascii():
+        ways.append(_contains(text, "queue_id", "id"))
+    if word.recipient:
+        ways.append(_has_delivery(word.recipient.received()))
+    return sa.or_(*ways)
 
 
 def _contains(text: str, *columns: str) -> sa.ColumnElement[bool]:
-    return sa.or_(*(mentions(journal.c[name], text) for name in columns))
+    return mentions([journal.c[name] for name in columns], text)
+
+
+def _their_verdict_fits(wanted: EntryFilter) -> sa.ColumnElement[bool]:
+    """Where a word names one of its recipients, only that one's verdict counts."""
+    is_theirs = sa.or_(*(recipient.received() for recipient in wanted.named))
+    fits_another = ~_has_delivery(is_theirs) & _any_verdict_fits(wanted)
+    return _has_delivery(is_theirs, *wanted.of_deliveries()) | fits_another
 
 
 def _any_verdict_fits(wanted: EntryFilter) -> sa.ColumnElement[bool]:
@@ -271,7 +306,7 @@ def _went_to(recipient: str) -> sa.ColumnElement[bool]:
 
 def _is_to(recipient: str) -> sa.ColumnElement[bool]:
     recipient, to = printable(recipient).lower().removeprefix("@"), journal_recipients.c
-    return (to.address if "@" in recipient else to.domain) == recipient
+    return (to.address if "@" in recipient else to.domain).in_(spellings(recipient))
 
 
 def _has_delivery(*conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:

@@ -137,7 +137,7 @@ def orders_of_run(
     query = query.outerjoin_from(orders, journal, orders.c.id == journal.c.id)
     if text:
         is_in_entry = journal.c.search.contains(searchable(text), autoescape=True)
-        query = query.where(is_in_entry | mentions(orders.c.user, text))
+        query = query.where(is_in_entry | mentions([orders.c.user], text))
     query = query.order_by(orders.c.outcome == MoveOutcome.MOVED, *orders.c["user", "id"])
     with store.read() as connection:
         rows = connection.execute(query.offset(offset).limit(limit))

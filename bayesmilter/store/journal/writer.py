@@ -113,7 +113,7 @@ def _entry(scan: Scan) -> dict[str, Any]:
         "queue_id": printable(scan.envelope.queue_id, 64),
         "sender": printable(scan.envelope.sender, 254),
         "author": printable(scan.author, 254),
-        "subject": printable(imprint.subject, 200),
+        "subject": printable(imprint.subject),
         "verdict": verdict.label,
         "reason": verdict.reason,
         "log_odds": verdict.log_odds,

@@ -1,17 +1,27 @@
 """Figures about the ledger. Each message counts once, by its current lesson."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from bayesmilter.records.lessons import Kind
+from bayesmilter.batches import batches
+from bayesmilter.records.lessons import Kind, Lesson
 from bayesmilter.store.db.database import Database
-from bayesmilter.store.db.schema import journal, journal_recipients, lessons, reporters
+from bayesmilter.store.db.schema import journal, journal_recipients, lessons, reporters, weights
 from bayesmilter.store.db.values import among
 from bayesmilter.store.journal.figures import Recipient
-from bayesmilter.store.ledger.lessons import IS_CORRECTION, USER_OR_REPORTER
+from bayesmilter.store.ledger.lessons import (
+    BATCH,
+    IS_CORRECTION,
+    USER_OR_REPORTER,
+    keys_by_lesson,
+    select_lessons,
+)
+from bayesmilter.tokenizer.tokens import Keys
 
+_MOST_ORIGINALS = 2000  # Comparing this many with one message takes a fraction of a second.
 _IS_COUNTED = lessons.c.is_current & lessons.c.label.is_not(None)
 _IS_OPINION = (lessons.c.user != "") & lessons.c.label.is_not(None)
 
@@ -173,3 +183,17 @@ def _scans_of(
             is_wanted = among(connection, journal.c.id, ids)
     rows = connection.execute(sa.select(journal.c.id, journal.c.identity).where(is_wanted))
     return {entry_id: identity for entry_id, identity in rows if identity in identities}
+
+
+def fingerprinted_lessons(
+    database: Database, token_version: int, label: str, until: float
+) -> Iterator[tuple[Lesson, Keys]]:
+    """Yields the latest lessons whose near copies follow them, for the site or for their user."""
+    is_fingerprinted = weights.c.is_fingerprinted | lessons.c.is_last_word
+    wanted = is_fingerprinted, lessons.c.label == label, lessons.c.time <= until
+    with database.read() as connection:
+        found = select_lessons(connection, *wanted, limit=_MOST_ORIGINALS)
+    for batch in batches(found, BATCH):
+        with database.read() as connection:
+            keys = keys_by_lesson(connection, token_version, [lesson.id for lesson in batch])
+        yield from ((lesson, keys[lesson.id]) for lesson in batch if lesson.id in keys)

@@ -50,7 +50,7 @@ class LessonFilter:
     since: float | None = None
     until: float | None = None
     before_id: int | None = None  # for paging
-    text: str | None = None  # part of the reporter, the user or the subject
+    text: str | None = None  # words of the reporter, the user or the subject
 
     def conditions(self) -> Iterator[sa.ColumnElement[bool]]:
         for name in ("id", "identity", "route", "user"):
@@ -67,8 +67,7 @@ class LessonFilter:
         if self.before_id is not None:
             yield lessons.c.id < self.before_id
         if self.text is not None:
-            columns = lessons.c["reporter", "user", "subject"]
-            yield sa.or_(*(mentions(column, self.text) for column in columns))
+            yield mentions([lessons.c.reporter, lessons.c.user, lessons.c.subject], self.text)
 
 
 def taught_by(names: Iterable[str]) -> sa.ColumnElement[bool]:

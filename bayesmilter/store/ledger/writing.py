@@ -184,7 +184,7 @@ def _lesson_row(lesson_id: int, lesson: NewLesson, admission: Admission) -> dict
         "reporter": stored_name(origin.reporter),
         "route": printable(str(origin.route), 64),
         "time": lesson.time,
-        "subject": printable(imprint.subject, 200),
+        "subject": printable(imprint.subject),
         "user": stored_name(origin.user or ""),
         "kept_personal": str(admission.kept_personal),
         "sender": printable(sender, 330),
