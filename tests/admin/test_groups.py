@@ -6,7 +6,6 @@ import pytest
 
 from bayesmilter.config.settings import Settings
 from bayesmilter.filter import Filter
-from bayesmilter.people.rules import add_rule
 from bayesmilter.reporting.groups import gather_groups, recipient_of
 from bayesmilter.store.journal.entries import EntryFilter, find_entries
 from bayesmilter.store.models import figures as stats_tokens
@@ -64,7 +63,7 @@ def test_the_commands(spam_filter, database_url):
 
 def test_aliases_rules_and_outgoing_mail(database, database_url):
     train(database_url)
-    add_rule(database, Settings(), "block", "@example.com", user=ANN)
+    Filter(Settings(), database).rules.add("block", "@example.com", user=ANN)
     deliver(database, message("ham", 100), "Ann+news@example.org", BEN)
     deliver(database, message("spam", 100), ANN)
     deliver(database, message("ham", 101), "stranger@example.net", login=BEN)

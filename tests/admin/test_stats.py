@@ -6,7 +6,6 @@ import pytest
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.config.settings import Settings
 from bayesmilter.filter import Filter
-from bayesmilter.people.rules import add_rule
 from bayesmilter.reporting.warnings import find_warnings
 from bayesmilter.store.db.marks import set_mark
 from bayesmilter.store.journal.tallies import add_tallies, hour_of
@@ -109,12 +108,12 @@ def test_warnings_about_stolen_accounts_and_rules_that_cannot_work(trained):
             x.code: x.message for x in find_warnings(trained, Settings(**settings), time.time())
         }
 
-    add_rule(trained, Settings(), "block", "@example.net")
+    Filter(Settings(), trained).rules.add("block", "@example.net")
     for number in range(100, 110):
         assert warnings() == {}
         deliver(trained, message("spam", number), "victim@example.net", login="pat@example.org")
     assert "pat@example.org has probably been stolen" in warnings()["stolen-account"]
-    add_rule(trained, Settings(), "allow", "@example.com")
+    Filter(Settings(), trained).rules.add("allow", "@example.com")
     assert "tokenizer.authserv_ids" in warnings()["no-authentication"]
     assert "no-authentication" not in warnings(tokenizer={"authserv_ids": ["mx.example.org"]})
 
