@@ -12,19 +12,25 @@ from bayesmilter.bayes.score import Score, score
 from bayesmilter.bayes.verdict import Verdict, log_odds_of
 from bayesmilter.config.scoring import Scoring
 from bayesmilter.config.settings import Settings
-from bayesmilter.tokenizer.tokens import OPENING_MARGIN, Keys
+from bayesmilter.tokenizer.tokens import OPENING_MARGIN, Keys, passages_in
 
 _NEXT_TO_NONE = 1e-9  # stands for a count of zero, which the floor then bounds
+_DETAILS = {  # by whether the passage is an opening, and whether it is of another view
+    (True, False): "by its opening alone",
+    (False, True): "as some mail programs show it",
+    (True, True): "by its opening, as some mail programs show it",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Assessment:
     verdict: Verdict  # without clues
     score: Score  # its voters are places in the next three
-    keys: Keys  # the message's, then its fingerprints
+    keys: Keys  # the message's, then its fingerprints, then those of other views
     counts: Counts  # the site's and the user's together
     personal_counts: Counts | None
     totals: Totals
+    is_by_a_passage: bool  # so the keys that a lesson would count may be innocent
 
 
 def assess(
@@ -41,24 +47,44 @@ def assess(
     if scoring.uses_fingerprints:
         keys = np.concatenate((keys, fingerprints(keys)))
     counts, totals = model.look_up(keys)
-    own = None
+    own, prints_end = None, len(keys)
     if personal:
         own = personal.look_up(keys)
         counts[size:][own[size:].any(axis=1)] = 0  # about a near copy, the user's word is final
         counts, totals = counts + own, personal.added_to(totals)
     result = score(keys[:size], counts[:size], totals, scoring)
-    spam_from = log_odds_of(threshold)
-    if len(opening) and result.log_odds < spam_from:
-        places = keys[:size].searchsorted(opening)
-        alone = score(opening, counts.take(places, axis=0), totals, scoring)
-        if alone.log_odds >= spam_from + OPENING_MARGIN:
-            result = replace(alone, voters=places.take(alone.voters), is_of_opening=True)
-    if counts[size:].any():
-        result = _fingerprints_first(result, counts, size, scoring)
+    spam_from, convicting = log_odds_of(threshold), None
+    for passage in passages_in(opening, keys[:size]) if result.log_odds < spam_from else ():
+        if passage.is_of_other_view:  # it has keys of its own, which go after the fingerprints
+            places = len(keys) + np.arange(len(passage.keys))
+            keys, counts, own = _with_more(passage.keys, keys, counts, own, model, personal)
+        else:
+            places = keys[:size].searchsorted(passage.keys)
+        alone = score(passage.keys, counts.take(places, axis=0), totals, scoring)
+        if alone.log_odds >= spam_from + OPENING_MARGIN * passage.is_opening:
+            result, convicting = replace(alone, voters=places.take(alone.voters)), passage
+            break
+    if counts[size:prints_end].any():
+        result = _fingerprints_first(result, counts[:prints_end], size, scoring)
     verdict = label_of(result.log_odds, totals, settings, threshold)
-    if result.is_of_opening:
-        verdict = replace(verdict, detail="by its opening alone")
-    return Assessment(verdict, result, keys, counts, own, totals)
+    if convicting:
+        verdict = replace(verdict, detail=_DETAILS[convicting[1:]])
+    return Assessment(verdict, result, keys, counts, own, totals, convicting is not None)
+
+
+def _with_more(
+    more: Keys,
+    keys: Keys,
+    counts: Counts,
+    own: Counts | None,
+    model: Model,
+    personal: PersonalModel | None,
+) -> tuple[Keys, Counts, Counts | None]:
+    more_counts = model.look_up(more)[0]
+    if personal and own is not None:
+        more_own = personal.look_up(more)
+        more_counts, own = more_counts + more_own, np.concatenate((own, more_own))
+    return np.concatenate((keys, more)), np.concatenate((counts, more_counts)), own
 
 
 def label_of(

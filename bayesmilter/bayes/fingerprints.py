@@ -35,7 +35,3 @@ def fingerprints(keys: Keys) -> Keys:
 def are_near_copies(some: Keys, others: Keys) -> bool:
     """Both come from `fingerprints`."""
     return len(some) == len(others) and int(np.count_nonzero(some == others)) >= COUNT // 4
-
-
-def spell_fingerprint(key: int) -> str:
-    return f"copy:{((key & _SUFFIX_MASK) >> _NUMBER_SHIFT) + 1}"

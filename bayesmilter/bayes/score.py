@@ -18,7 +18,6 @@ class Score:
     log_odds: float  # the prior's plus the sum of the votes: the joint-probability formula
     voters: NDArray[np.intp]  # places among the message's keys, most decisive first
     votes: Floats  # the log odds of each
-    is_of_opening: bool = False  # only the message's opening was scored
 
 
 def token_votes(counts: Counts, totals: Totals, scoring: Scoring) -> Floats:

@@ -1,11 +1,13 @@
 """From a report to the messages that it is about. Any bytes give a result or Unusable."""
 
+import time
 from dataclasses import dataclass, field
 
 from bayesmilter.config.limits import Limits
 from bayesmilter.config.settings import Settings
 from bayesmilter.feedback.quotes import Quote, is_forward_subject, read_quote, visible_text
 from bayesmilter.feedback.report import Report, Unusable, address_of, addresses_in
+from bayesmilter.mail.formats.allowance import Allowance
 from bayesmilter.mail.message import Message, parse
 from bayesmilter.mail.mime import Entity, walk, with_lf
 from bayesmilter.mail.report_safe import without_wrapper
@@ -13,6 +15,7 @@ from bayesmilter.records.lessons import FORWARDED, Route
 
 _RESENT = (b"resent-from", b"resent-to", b"x-sieve-redirected-from")
 _MAIL_FIELDS = {b"from", b"subject", b"message-id", b"received"}
+_MOST_SECONDS = 1  # of CPU, as each attached message has limits of its own
 _MOST_TEXTS = 6  # Apple Mail splits its text at each picture, but the quoted fields come early
 
 
@@ -49,16 +52,18 @@ def _unwrap(report: Report, message: Message, settings: Settings) -> list[bytes]
 
 
 def _contents(raw: bytes, limits: Limits) -> _Contents:
-    contents = _Contents()
+    contents, deadline = _Contents(), time.thread_time() + _MOST_SECONDS
     for count, part in enumerate(walk(with_lf(raw), limits, into_messages=False), 1):
         if count >= limits.parts:
             raise Unusable(f"it has {limits.parts} parts or more; send fewer messages at a time")
-        if part.is_cut_short:
+        if part.is_cut_short or time.thread_time() > deadline:
             raise Unusable("its parts are too many to read; send fewer messages at a time")
-        if _may_hold_message(part) and _is_mail(parse(content := part.content(), limits)):
-            contents.attached.append(content)
+        if attached := _attached_message(part, limits):
+            contents.attached.append(attached)
         elif part.filename.lower().endswith((".msg", "winmail.dat")):
-            contents.fault = contents.fault or "the attachment is in Outlook's own format, not .eml"
+            contents.fault = (
+                contents.fault or "the attachment is in Outlook's format, and unreadable"
+            )
         elif part.holds_message:
             contents.fault = contents.fault or "the attachment is not a mail message"
         elif part.media_type.startswith("text/") and len(contents.texts) < _MOST_TEXTS:
@@ -84,8 +89,14 @@ def is_resent(message: Message) -> bool:
     return any(name in message.entities[0].fields for name in _RESENT)
 
 
-def _may_hold_message(part: Entity) -> bool:
-    return part.holds_message or part.media_type == "application/octet-stream"
+def _attached_message(part: Entity, limits: Limits) -> bytes:
+    """Nothing if the part is no message."""
+    if part.wrapper == "msg" and (content := part.unwrapped(Allowance())):
+        return content
+    if part.holds_message or part.media_type == "application/octet-stream":
+        content = part.content()
+        return content if _is_mail(parse(content, limits)) else b""
+    return b""
 
 
 def _is_mail(message: Message) -> bool:

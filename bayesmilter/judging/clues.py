@@ -7,7 +7,6 @@ import numpy as np
 from bayesmilter.bayes.assessment import Assessment
 from bayesmilter.bayes.counts import NO_KEYS
 from bayesmilter.bayes.estimators import likelihoods, prior, spam_total
-from bayesmilter.bayes.fingerprints import spell_fingerprint
 from bayesmilter.bayes.score import token_votes
 from bayesmilter.bayes.verdict import Clue, PersonalClue, Verdict, probability_of
 from bayesmilter.config.scoring import Scoring
@@ -48,9 +47,7 @@ class PersonalTokenFigures(TokenFigures):
 
 def spell_clues(found: Assessment, tokens: Tokens, most: int) -> tuple[Clue, ...]:
     voters = found.score.voters[:most]
-    keys = found.keys.take(voters)
-    copies = int(np.count_nonzero(voters >= len(tokens.keys)))  # they vote first
-    texts = [*map(spell_fingerprint, keys[:copies].tolist()), *tokens.spell(keys[copies:])]
+    texts = tokens.spell(found.keys.take(voters))
     votes = map(probability_of, found.score.votes.tolist())
     rows = zip(texts, found.counts[voters].tolist(), votes, strict=False)
     if found.personal_counts is None:

@@ -66,9 +66,12 @@ def _decode_as_browser(data: bytes, charset: str) -> str:
 
 
 class _FirstWalk(Walk):
-    """It knows only the charsets of the web, and no header past the limits."""
+    """It knows only the charsets of the web, no header past the limits, and no wrapper."""
 
     decode = staticmethod(_decode_as_browser)
 
     def _add_late_fields(self, fields: dict[bytes, list[bytes]], header: memoryview) -> None:
+        pass
+
+    def _enter_wrapper(self, entity: Entity, depth: int) -> None:
         pass

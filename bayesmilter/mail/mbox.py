@@ -12,7 +12,9 @@ _BLOCK_BYTES = 16_384
 
 
 def is_mbox(start: bytes) -> bool:
-    return bool(_SEPARATOR.match(start))
+    """A header follows the first line, or else that is text such as "From noon until 13:00"."""
+    second_line = start.partition(b"\n")[2]
+    return bool(_SEPARATOR.match(start) and (not second_line or _FIELD_NAME.match(second_line)))
 
 
 def split_mbox(start: bytes, rest: io.BufferedIOBase, most_bytes: int) -> Iterator[bytes]:

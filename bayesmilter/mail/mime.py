@@ -21,6 +21,7 @@ from bayesmilter.mail.encodings import (
     decode_header,
     parameters_of,
 )
+from bayesmilter.mail.formats.allowance import Allowance
 
 _NAME = rb"[!-9;-~]++"  # RFC 5322 2.2: printable ASCII but the colon
 _COLON = rb"[ \t]*+:[ \t]*+"
@@ -41,6 +42,12 @@ _DELIMITER_END = re.compile(rb"(?P<is_last>--)?[ \t\r\f\v]*+(?:\n|\Z)")
 _NOT_BLANK = re.compile(rb"\S")
 _MESSAGE_TYPES = ("message/rfc822", "message/global")
 _LONGEST_CACHED_TYPE = 60
+# The formats that wrap mail, by a part's type or else by the ending of its name.
+_WRAPPERS = {
+    **dict.fromkeys(("application/pkcs7-mime", "application/x-pkcs7-mime", ".p7m"), "smime"),
+    **dict.fromkeys(("application/ms-tnef", "application/vnd.ms-tnef", ".dat"), "tnef"),
+    **dict.fromkeys(("application/vnd.ms-outlook", ".msg"), "msg"),
+}
 
 # The work of a walk is counted in bytes of header read; a part costs some more.
 _LEAST_WORK = 1_048_576
@@ -90,6 +97,13 @@ class Entity:
         return not self.is_message and self.filename.lower().endswith(".eml")
 
     @property
+    def wrapper(self) -> str | None:
+        """One of smime, tnef and msg, if it says that it holds mail in that format."""
+        if not self.media_type.startswith("application/"):
+            return None
+        return _WRAPPERS.get(self.media_type) or _WRAPPERS.get(self.filename[-4:].lower())
+
+    @property
     def transfer_encoding(self) -> str:
         """One of base64 and quoted-printable, or empty if the body is as it stands."""
         declared = self.field(b"content-transfer-encoding").lower()
@@ -109,6 +123,19 @@ class Entity:
     def text(self) -> str:
         return self.decode(self.content(), self.charset)
 
+    def unwrapped(self, allowance: Allowance) -> bytes:
+        """The MIME that a `wrapper` holds, as far as it can be read."""
+        from bayesmilter.mail.formats import outlook, smime  # little mail needs them
+
+        if not allowance.admits(len(self.body_view)):
+            return b""
+        data = self.content(most_base64_runs=1)
+        if data.startswith(outlook.TNEF_MAGIC):
+            return outlook.tnef_content(data, allowance)
+        if data.startswith(outlook.OLE_MAGIC):
+            return outlook.msg_as_mail(data, allowance)
+        return with_lf(smime.signed_content(data, allowance)) if self.wrapper == "smime" else b""
+
 
 def walk(raw: bytes, limits: Limits, *, into_messages: bool = True) -> Iterator[Entity]:
     """Every entity of `raw`, whose line ends must be LF, in reading order: the message first.
@@ -121,6 +148,11 @@ def walk(raw: bytes, limits: Limits, *, into_messages: bool = True) -> Iterator[
 def starts_with_header(data: bytes) -> bool:
     """Tells mail from plain text, even text that starts like "Note: this"."""
     return bool(_FIELD_START.match(data) and _USUAL_FIELD.search(data))
+
+
+def leading_fields(data: bytes) -> bytes:
+    fields = _FIELDS.match(data)
+    return fields[0] if fields else b""
 
 
 def with_lf(raw: bytes) -> bytes:
@@ -162,6 +194,7 @@ class Walk:
         # Each level of parts is searched for its own delimiter.
         self._searching_left = 8 * limits.read_bytes
         self._copying_left = _LEAST_WORK + 2 * len(raw)  # bytes of attached messages to decode
+        self._allowance = Allowance()
 
     def entities(self) -> Iterator[Entity]:
         parts_left = self._limits.parts
@@ -170,8 +203,11 @@ class Walk:
             entity, body = self._read(span)
             if entity.media_type.startswith("multipart/"):
                 self._enter_parts(entity, body)
-            elif self._into_messages and span.depth < self._limits.depth and entity.holds_message:
-                self._enter_message(entity, body)
+            elif self._into_messages and span.depth < self._limits.depth:
+                if entity.holds_message:
+                    self._enter_message(entity, body)
+                elif entity.wrapper:
+                    self._enter_wrapper(entity, body.depth)
             if span.parent:
                 span.parent.children.append(entity)
             if entity.media_type[:5] == "text/" and not entity.is_blank:
@@ -268,6 +304,12 @@ class Walk:
                 part_start = line.end()
             at = data.find(delimiter, at + len(delimiter), end)
         return parts if part_start is None else [*parts, (part_start, end)]
+
+    def _enter_wrapper(self, entity: Entity, depth: int) -> None:
+        if inner := entity.unwrapped(self._allowance):
+            self._pending.append(
+                _Span(inner, 0, len(inner), entity.wrapper == "msg", entity, depth)
+            )
 
     def _enter_message(self, entity: Entity, body: _Span) -> None:
         first_cr = body.data.find(b"\r", body.start, body.end)  # much quicker to find than a CRLF

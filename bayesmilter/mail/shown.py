@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from bayesmilter.mail.excerpts import excerpt
+from bayesmilter.mail.formats.allowance import Allowance
+from bayesmilter.mail.formats.pdf import pdf_links
 from bayesmilter.mail.mime import Entity
 
 
@@ -27,6 +29,9 @@ _KIND_OF_EXTENSION = {
 }
 _META_CHARSET = re.compile(rb"""(?i)<meta\s[^<>]{0,200}?charset\s*+=[\s"']*+([\w-]{1,40})""")
 _META_BYTES = 4096
+_CONTAINERS = ("multipart/", "message/")
+# A space before a line's end, and the next line's quote marks. Not that of a signature's "-- ".
+_SOFT_BREAK = re.compile(r" (?<!\n-- )\r?\n>*+ ?")
 
 
 @dataclass(slots=True)
@@ -46,7 +51,8 @@ def shown_parts(top: Entity) -> Shown:
             shown.attached.append((entity, Kind.MESSAGE))
         if _is_container(entity):
             children = _shown_children(entity, shown)
-            is_attached = is_attached or entity.holds_message
+            is_attached = is_attached or entity.holds_message or entity.wrapper == "msg"
+            shown.files += [entity] if entity.wrapper else []
             pending += [(child, is_attached) for child in reversed(children)]
         elif not (kind := _kind(entity)):
             shown.files.append(entity)
@@ -68,11 +74,28 @@ def text_of(entity: Entity, kind: Kind, most_bytes: int) -> str:
     ):
         # A label that could be read as ASCII is not truly UTF-16.
         charset = "" if meta[1].lower().startswith(b"utf-16") else meta[1].decode()
-    return entity.decode(excerpt(content, most_bytes), charset)
+    text = entity.decode(excerpt(content, most_bytes), charset)
+    return _SOFT_BREAK.sub("", text) if kind is Kind.PLAIN and _cuts_words(entity) else text
+
+
+def links_in_files(files: list[Entity]) -> list[str]:
+    """Those in PDFs, which open by their name whatever type they claim."""
+    links, allowance = [], Allowance()
+    for file in files:
+        is_named = file.media_type.endswith("pdf") or file.filename.lower().endswith(".pdf")
+        if is_named and allowance.admits(len(file.body_view)):
+            links += pdf_links(file.content(most_base64_runs=1), allowance)
+    return links
+
+
+def _cuts_words(entity: Entity) -> bool:
+    """Flowed text whose soft line breaks add a space of their own (RFC 3676 4.2)."""
+    flow, delsp = (entity.parameters.get(name, b"").lower() for name in (b"format", b"delsp"))
+    return flow == b"flowed" and delsp == b"yes"
 
 
 def _is_container(entity: Entity) -> bool:
-    if not entity.children or entity.media_type.startswith(("multipart/", "message/")):
+    if not entity.children or entity.wrapper or entity.media_type.startswith(_CONTAINERS):
         return bool(entity.children)
     # It is named .eml, which does not make it a message.
     return entity.media_type != "text/html" and bool(entity.children[0].fields)

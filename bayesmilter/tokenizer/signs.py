@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from bayesmilter.mail.encodings import decode_header
 from bayesmilter.mail.message import Message
+from bayesmilter.tokenizer.hosts import looks_like_a_site, site_of
 from bayesmilter.tokenizer.redirects import hops
 from bayesmilter.tokenizer.view import View
 from bayesmilter.tokenizer.words import without_blanks, words_of
@@ -20,7 +21,9 @@ _MOST_LINKS = 200
 _LONGEST_HEADER = 500
 _ADDRESS = re.compile(rb"(?<![\w.+=-])[\w.+=-]++@([\w.-]++)")
 _DOMAIN = re.compile(r"(?<![\w.-])(?:[a-z0-9-]++\.)++[a-z]{2,}+(?![\w@-])")
-_WRITTEN_LINK = re.compile(r"(?:https?://)?+((?:[\w-]++\.)++[a-z]{2,}+)(?:[/?]\S*+)?")
+_WRITTEN_LINK = re.compile(
+    r"(?:https?://)?+((?:[\w-]++\.)++(?:xn--[\w-]++|[^\W\d_]{2,}+))(?:[/?]\S*+)?"
+)
 _NOT_PUNCTUATION = re.compile(rb"[^!-/:-@\[-`{-~]++")
 _HOST = re.compile(r"(?:[^/?#@]*+@)*+([^/?#:]*+)")
 
@@ -75,8 +78,8 @@ def _differs(alternative: str, shown: list[str]) -> bool:
 def _of_links(view: View) -> Iterator[str]:
     for target, text in view.links[:_MOST_LINKS]:
         if "." in text and (written := _WRITTEN_LINK.fullmatch(text.lower())):
-            sites = {_site(host[1]) for hop in hops(target) if (host := _HOST.match(hop))}
-            if sites and _site(written[1]) not in sites:
+            sites = {site_of(host[1]) for hop in hops(target) if (host := _HOST.match(hop))}
+            if sites and site_of(written[1]) not in sites:
                 yield "link-names-another-site"
                 return
 
@@ -86,19 +89,22 @@ def _of_sender(author: bytes, reply_to: bytes) -> list[str]:
     name, _, address = author.lower().rpartition(b"<")
     if not (host := _ADDRESS.search(address)):
         return []
-    signs, site = [], _site(host[1].decode())
-    named = _DOMAIN.findall(decode_header(author).lower().rpartition("<")[0]) if name else []
-    if any(_site(domain) != site for domain in named):
+    signs, site = [], site_of(host[1].decode())
+    shown = decode_header(author).lower().rpartition("<")[0] if name else ""
+    if any(site_of(x) != site for x in _sites_named(shown, host[0].decode().partition("@")[0])):
         signs.append("name-holds-another-site")
     if other := _ADDRESS.search(reply_to.lower().rpartition(b"<")[2]):
-        is_same_site = _site(other[1].decode()) == site
+        is_same_site = site_of(other[1].decode()) == site
         place = "author" if other[0] == host[0] else "same-site" if is_same_site else "elsewhere"
         signs.append(f"reply-to-{place}")
     return signs
 
 
-def _site(host: str) -> str:
-    """Roughly the registered domain: example.com, or example.co.uk."""
-    labels = host.lower().strip(".").split(".")
-    is_under_country = len(labels) > 2 and len(labels[-1]) == 2 and len(labels[-2]) <= 3
-    return ".".join(labels[-3 if is_under_country else -2 :])
+def _sites_named(display_name: str, local_part: str) -> Iterator[str]:
+    """A dotted name is no site, even if it ends like a country's, as in "wei.li" <wei.li@...>."""
+    for found in _DOMAIN.finditer(display_name):
+        domain = found[0]
+        is_own_name = domain in local_part and len(domain.rpartition(".")[2]) == 2
+        follows_a_mark = display_name.endswith(("@", "//"), 0, found.start())
+        if follows_a_mark or (looks_like_a_site(domain) and not is_own_name):
+            yield domain

@@ -4,9 +4,10 @@ A word is `free`, a pair is `free money`, and every other token is `prefix:value
 a key name its family, so the ledger's keys are enough to score a lesson again.
 """
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,11 +31,22 @@ class Family(IntEnum):
     MARKS = 7
     EDGE = 8  # the opening and closing words
     SIGN = 9  # of disguise or deceit, whatever the wording
+    DIVIDER = 13  # no token: it starts a passage in `Tokens.opening`
     SENDER = 14  # this and the next are not read from a message; reports add them
     FINGERPRINT = 15
 
 
 Prefixed = dict[Family, Collection[bytes]]
+
+_VIEW_FOLLOWS, _OPENING_FOLLOWS = Family.DIVIDER.value, FAMILY_MASK + 1 + Family.DIVIDER
+
+
+class Passage(NamedTuple):
+    """Keys that are scored by themselves. They can convict a message, and are never learned."""
+
+    keys: Keys  # sorted and distinct
+    is_opening: bool
+    is_of_other_view: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +54,11 @@ class Tokens:
     keys: Keys  # sorted and distinct
     _texts: list[bytes]  # the words in reading order, then the prefixed tokens
     _all_keys: Keys  # of _texts, then of each word with the next
-    # Those of `keys` that a reader meets first, sorted. Empty unless more text follows them.
+    # The passages, packed for the journal; see `passages_in`. First come those of `keys` that a
+    # reader meets first, unless no more text follows them. Then, after dividers, come each other
+    # view's opening and the keys in which that view differs from `keys`.
     opening: Keys = field(default_factory=lambda: np.empty(0, np.int64))
+    _other_views: tuple["Tokens", ...] = ()
 
     @classmethod
     def of(
@@ -72,8 +87,18 @@ class Tokens:
         own = np.concatenate((keys[:opening_words], keys[start : len(texts) + opening_words - 1]))
         return cls(distinct(keys), texts, keys, distinct(own))
 
+    def with_other_views(self, others: list["Tokens"]) -> "Tokens":
+        """`others` are the same message's tokens as other mail programs show it."""
+        packed = {b"": self.opening}  # each passage once
+        for other in others:
+            if len(difference := np.setxor1d(self.keys, other.keys, assume_unique=True)):
+                packed[difference.tobytes()] = np.append(_VIEW_FOLLOWS, difference)
+            if len(other.opening) and not np.array_equal(other.opening, self.opening):
+                packed[other.opening.tobytes()] = np.append(_OPENING_FOLLOWS, other.opening)
+        return replace(self, opening=np.concatenate([*packed.values()]), _other_views=(*others,))
+
     def spell(self, keys: Keys) -> list[str]:
-        """The text of each of `keys`, which must be among this message's or its fingerprints."""
+        """The text of each of `keys`, which must be of one view of it, or its fingerprints."""
         order = self._all_keys.argsort()
         places = order.take(self._all_keys.searchsorted(keys, sorter=order), mode="clip").tolist()
         return [self._text(key, at) for key, at in zip(keys.tolist(), places, strict=True)]
@@ -81,10 +106,24 @@ class Tokens:
     def _text(self, key: int, at: int) -> str:
         if key & FAMILY_MASK == Family.FINGERPRINT:  # the next four bits hold its number
             return f"copy:{(key >> 4 & 0b1111) + 1}"
+        if self._other_views and self._all_keys[at] != key:
+            view = next(view for view in self._other_views if key in view.keys)
+            return view.spell(np.array([key]))[0]
         if at < len(self._texts):
             return self._texts[at].decode(errors="replace")
         first = at - len(self._texts)
         return b" ".join(self._texts[first : first + 2]).decode(errors="replace")
+
+
+def passages_in(packed: Keys, keys: Keys) -> Iterator[Passage]:
+    """`packed` is the `opening` of the Tokens that have these `keys`."""
+    starts = (packed & FAMILY_MASK == Family.DIVIDER.value).nonzero()[0].tolist()
+    if len(opening := packed[: starts[0]] if starts else packed):
+        yield Passage(opening, is_opening=True, is_of_other_view=False)
+    for start, end in zip(starts, [*starts[1:], len(packed)], strict=False):
+        own, is_opening = packed[start + 1 : end], bool(packed[start] == _OPENING_FOLLOWS)
+        whole = own if is_opening else np.setxor1d(keys, own, assume_unique=True)
+        yield Passage(whole, is_opening, is_of_other_view=True)
 
 
 def distinct(keys: Keys) -> Keys:

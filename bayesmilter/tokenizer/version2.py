@@ -4,21 +4,17 @@ The key of a given text and the families are frozen. Finding more of a message's
 lessons valid, but make no change without measuring it on real mail.
 """
 
-import functools
-import re
 from itertools import chain
-from urllib.parse import unquote
 
 from bayesmilter.config.settings import Settings
 from bayesmilter.mail.authentication import trusted_results
 from bayesmilter.mail.message import Message
 from bayesmilter.tokenizer.headers import header_tokens, part_tokens
-from bayesmilter.tokenizer.links import url_tokens
-from bayesmilter.tokenizer.redirects import hops
 from bayesmilter.tokenizer.signs import sign_tokens
 from bayesmilter.tokenizer.textbook import textbook_tokens
 from bayesmilter.tokenizer.tokens import Family, Prefixed, Tokens
-from bayesmilter.tokenizer.view import View, view_of
+from bayesmilter.tokenizer.view import View, views_of
+from bayesmilter.tokenizer.web_links import split_links, tokens_of_each
 from bayesmilter.tokenizer.words import (
     as_read,
     punctuation,
@@ -32,19 +28,19 @@ _MOST_SUBJECT_WORDS = 100
 _FIRST_WORDS, _LAST_WORDS = 6, 10
 _LEAST_OPENING_WORDS, _OPENING_WORDS = 8, 100
 _OPENING_LINKS = 3
-_LINK_CHARACTER = r"""[^\x00-\x20"'<>)\]\x7f-\U0010ffff]"""  # Chinese puts no space after a link
-_WRITTEN_LINK = re.compile(f"://({_LINK_CHARACTER}{{1,2000}}+)")
-_LONGEST_CACHED_LINK = 200
-_LONGEST_URL, _LONGEST_FOREIGN_URL = 500, 120
 # The parser supplies these where they are missing, and each table has them all.
 _IMPLIED_TAGS = frozenset(("html", "head", "body", "tbody", "tr", "td"))
 
 
 def tokenize(message: Message, settings: Settings) -> Tokens:
-    most_words = settings.limits.words
     if settings.tokenizer.features == "textbook":
-        return textbook_tokens(message, most_words)
-    view = view_of(message, settings.limits)
+        return textbook_tokens(message, settings.limits.words)
+    desktop, *others = [_tokens(message, x, settings) for x in views_of(message, settings.limits)]
+    return desktop.with_other_views(others) if others else desktop
+
+
+def _tokens(message: Message, view: View, settings: Settings) -> Tokens:
+    most_words = settings.limits.words
     texts, written_links = _texts_and_links(view.body + view.attached, most_words)
     subject = as_read(message.subject)
     subject_words = words_of(subject)[:_MOST_SUBJECT_WORDS]
@@ -54,7 +50,7 @@ def tokenize(message: Message, settings: Settings) -> Tokens:
     opening_words = len(subject_words) + _opening_length(part_words)
 
     targets = [target for target, _ in view.links] + written_links + view.addresses
-    links = _tokens_of_each(list(dict.fromkeys(targets))[:most_words])
+    links = tokens_of_each(list(dict.fromkeys(targets))[:most_words])
     text = b"\n".join(texts)
     shouted = shouted_words(text)[:most_words]
     early = set(words[:opening_words]) if shouted else set()
@@ -87,9 +83,9 @@ def _texts_and_links(parts: list[str], most_words: int) -> tuple[list[bytes], li
         if len(part) > room:  # blanks use up none of the budget
             part = without_blanks(part)[:room]
         room -= len(part)
-        pieces = _WRITTEN_LINK.split(part)
-        links += ["//" + link for link in pieces[1::2]]
-        texts.append(as_read(" ".join(pieces[0::2])))
+        text, written = split_links(part)
+        links += written
+        texts.append(as_read(text))
     return texts, links
 
 
@@ -109,28 +105,6 @@ def _header_tokens(message: Message, settings: Settings) -> list[bytes]:
     return header_tokens(top, message.charset, as_read) + [
         f"auth:{result.method[:12]}={result.outcome[:12]}".encode() for result in results
     ]
-
-
-def _link_tokens(link: str) -> list[bytes]:
-    """A wrapper counts beside its target, or a spammer could hide his site behind a query."""
-    route = hops(link)
-    tokens = [b"url:(redirect)"] if len(route) > 1 else []
-    for hop in route:
-        url = hop.partition("?")[0].partition("#")[0][:_LONGEST_URL]
-        url = unquote(url) if "%" in url.partition("/")[0] else url  # a host spelled in escapes
-        tokens += url_tokens(url.encode() if url.isascii() else as_read(url[:_LONGEST_FOREIGN_URL]))
-    return tokens
-
-
-_cached_link_tokens = functools.lru_cache(maxsize=4096)(_link_tokens)  # footers and logos recur
-
-
-def _tokens_of_each(links: list[str]) -> list[list[bytes]]:
-    """Of those that are web links."""
-    read = (
-        _cached_link_tokens(x) if len(x) <= _LONGEST_CACHED_LINK else _link_tokens(x) for x in links
-    )
-    return [tokens for tokens in read if tokens]
 
 
 def _structure_tokens(view: View) -> list[bytes]:

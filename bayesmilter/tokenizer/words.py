@@ -24,6 +24,8 @@ _BLANK_BRAILLE = "\u2800"
 _BLANKS = re.compile(f"[\\s\0-\x1f\x7f-\x9f{_BLANK_BRAILLE}]++")
 _REVERSED = re.compile("\u202e([^\u202c\n]*+)")  # from a right-to-left override to its end
 _DECORATION = re.compile("[\u0300-\u036f]++")  # accents and strokes that belong to no letter
+# The tatweel that stretches an Arabic word, and the vowel signs of Hebrew and Arabic.
+_OPTIONAL_MARKS = re.compile("[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670]++")
 # The blocks of all the look-alikes, of decorations and of Braille.
 _MAY_BE_DISGUISED = re.compile(
     "[\u0250-\u058f\u13a0-\u167f\u1d00-\u1fff\u2800\u2c60-\u2cff\ua4d0-\uabbf\U0001f150-\U0001f189]"
@@ -52,12 +54,12 @@ def as_read(text: str) -> bytes:
         text = _REVERSED.sub(lambda run: run[1][::-1], text)
     # Most text is nearly all ASCII, and the rest can be dealt with apart from it.
     pieces = _NOT_ASCII.split(text)
-    runs = _normalised(_BETWEEN_RUNS.join(pieces[1::2]))
+    runs = _respelled(_BETWEEN_RUNS.join(pieces[1::2]))
     if not _MAY_BE_DISGUISED.search(runs):
         return _with_folded(pieces, runs)
     from bayesmilter.tokenizer.lookalikes import unmasked  # most mail needs none of its tables
 
-    return plain(unmasked(_DECORATION.sub("", _normalised(text)).replace(_BLANK_BRAILLE, " ")))
+    return plain(unmasked(_DECORATION.sub("", _respelled(text)).replace(_BLANK_BRAILLE, " ")))
 
 
 def without_blanks(text: str) -> str:
@@ -82,6 +84,11 @@ def punctuation(plain_text: bytes) -> set[bytes]:
 def _normalised(text: str) -> str:
     stretches = _STRETCH.findall(_INVISIBLE.sub("", text))
     return "".join([unicodedata.normalize("NFKC", stretch) for stretch in stretches])
+
+
+def _respelled(text: str) -> str:
+    """Turkish has two letters i, which capitals do not tell apart, so both become one."""
+    return _OPTIONAL_MARKS.sub("", _normalised(text)).replace("İ", "I").replace("ı", "i")
 
 
 def _with_folded(pieces: list[str], runs: str) -> bytes:

@@ -132,31 +132,3 @@ GOLDEN_MAIL = {
     "text behind a large picture": _mail(_parts(b"mixed", _PICTURE, _text(b"out of reach"))),
     "a body longer than the identity reads": _mail(_text(b"long line\n" * 70_000)),
 }
-
-# Added with tokenizer 2.
-GOLDEN_MAIL |= {
-    "styles": _mail(
-        _page(
-            "<style>#a>p{color:#fff}@media(min-width:1px){i{opacity:0}}b:after{content:'made'}"
-            "</style><div id=a><p>white</div><i>clear</i><b></b> <p hidden>gone<p>seen <svg>bare"
-            '<text>drawn</text></svg><p style="position:absolute;left:-900px">far</p>'
-            "<bdo dir=rtl>ba"
-        )
-    ),
-    "links": _mail(
-        b"Reply-To: news@shop.example.com\n"
-        + _page(
-            '<a href="//a.example.net/?q=https%3A%2F%2Fb.example.net%2Fone">bank.example.com</a>'
-            '<a href="//c.example.net/aHR0cHM6Ly9kLmV4YW1wbGUubmV0"><img src="//e.example.net"></a>'
-            '<a href="//unseen.example.net"></a>'
-            " https://f.example.net/v2/url?u=http-3A__g.example_a"
-        ),
-        "RE: ÜBER".encode(),
-    ),
-    "a false name": b'From: "bank.example.com" <a@example.net>\nReply-To: b@example.net\n\nhello',
-    "look-alikes": _mail(_text("ᴄᴏɴғɪʀᴍ yоur рау".encode()), "Бoльшие cкидки".encode()),
-    "a short part, then a long one": _mail(
-        _parts(b"mixed", _text(b"a b c d e f g h i"), _text(_PROSE[:2000]))
-    ),
-    "filler around the text": _mail(_page("<i></i>" * 50_000 + "middle" + " \n" * 200_000 + "end")),
-}

@@ -17,6 +17,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import lz4.frame
+from compressed_rtf import compress
 
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import ConfigError, InputError, ProtocolError
@@ -40,7 +41,7 @@ from bayesmilter.people.directory import Directory
 from bayesmilter.records.lessons import Route
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.schema import metadata
-from tests.support import milter_client
+from tests.support import formats, milter_client
 from tests.support.mail import forward, message
 from tests.support.mailboxes import emlx, mbox, report_safe
 from tests.support.model import trained_pipeline
@@ -132,6 +133,11 @@ def page(data):
 def style(data):
     """Put where it is read as CSS, so that no effort goes into finding the way there."""
     page(b"<style>%b</style><div class=a style='%b'><p id=b>text" % (data, data))
+
+
+def file(data):
+    for name in (b"a.pdf", b"a.p7m", b"a.msg"):
+        tokenizer(formats.file_part(b"application/octet-stream", name, data))
 
 
 def milter(data):
@@ -231,6 +237,13 @@ TARGETS = {
     first_tokenizer: [_MIME],
     page: [_PAGE, *(text.encode() for text in SEEN[::9] + UNSEEN[::9])],
     style: [_STYLE, *(text.encode() for text in UNSEEN[:60:3])],
+    file: [
+        formats.pdf(b"<</URI(http://a.b)>>", is_compressed=True),
+        formats.signed_in_chunks([b"Content-Type: text/html\n\n", b"a"]),
+        formats.tnef({0x1009: compress(rb"{\rtf1\ansicpg1251\uc1\u9?\'e0 a}")}, [(b"a.htm", b"a")]),
+        formats.tnef({0x1009: compress(rb"{\rtf1\ansicpg932\u-9000?\'e0}", compressed=False)}),
+        formats.msg({0x007D: "Subject: s\r\n", 0x1000: "a"}),
+    ],
     milter: [
         milter_client.offer()
         + milter_client.frame(b"C", b"host\x004\0\x19192.0.2.1\0")

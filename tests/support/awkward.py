@@ -1,5 +1,7 @@
 """Mail built to make a parser slow or large."""
 
+from tests.support.formats import file_part, pdf, signed_in_chunks, tnef
+
 HTML = b"Content-Type: text/html\r\n\r\n"
 MEGABYTE = 1 << 20
 
@@ -38,6 +40,24 @@ def _in_parts(part, count):
 
 
 _BASE64 = b"Content-Type: text/html\r\nContent-Transfer-Encoding: base64\r\n\r\n"
+
+
+def _files(name, content, count=1):
+    return _in_parts(file_part(b"application/x-any", name, content).replace(b"\n", b"\r\n"), count)
+
+
+def _rtf(content):
+    return _files(b"a.dat", tnef({0x1009: content}), 3)
+
+
+_EOF = b"\nstartxref\n1\n%%EOF"
+_HAN = "".join(map(chr, range(0x4E00, 0x4E40)))
+_FOR_EACH_PROGRAM = (
+    b".a,.b,.c,.d{display:none}@media(max-width:500px){.a{display:block}}"
+    b"@media(prefers-color-scheme:dark){.b{display:block}}"
+)
+_SWITCHED = b"<p class=a>a<p class=b>b<p class=c>c<p hidden>d<p><!--[if mso]><a href=//e.f>e"
+_SWITCHED += b"<![endif]-->"
 _DEEP = b"<div class=a>" * 500 + b"<p>text" * 20_000
 
 AWKWARD = {
@@ -135,6 +155,33 @@ AWKWARD = {
         + b"\r\n--0\r\nContent-Type: image/png\r\n"
         + _filled(b"\r\n--0x") * 15
     ),
+    "costly text in every program": lambda: _with_sheet(
+        _FOR_EACH_PROGRAM, _SWITCHED + "a\u0430 \u0434b ".encode() * 50_000
+    ),
+    "costly links in every program": lambda: _with_sheet(
+        _FOR_EACH_PROGRAM, _SWITCHED + _numbered(b"<a href=//%d" + b"?u=a.a" * 30 + b">a.bc", 2500)
+    ),
+    "costly styles in every program": lambda: _with_sheet(
+        _FOR_EACH_PROGRAM, _SWITCHED + _numbered(b"<p style=color:#%06x>x", 1200)
+    ),
+    "links with no scheme": lambda: b"\r\n" + _filled(b"www.a." * 30 + b"com/ " + b"a." * 99),
+    "foreign hosts": lambda: (
+        HTML + _numbered(f"<a href=//%d{_HAN}.cn>{_HAN}.xn--{'a' * 60}".encode(), 1200)
+    ),
+    "conditions for Outlook": lambda: HTML + _filled(b"<!--[if mso]><xml>a<![endif]--><!--[if "),
+    "marks in the subject": lambda: b"Subject: " + _filled(b"*" * 19 + b"spam" + b"(1)" * 39),
+    "a PDF that inflates": lambda: _files(b"a.pdf", pdf(b"<<>>", True, b" " * 100 * MEGABYTE), 50),
+    "a PDF of near streams": lambda: _files(b"a.pdf", _filled(b"/ObjStm") * 5),
+    "a PDF of small objects": lambda: _files(b"a.pdf", pdf(b"/URI[%b]" % _filled(b"[]1 "))),
+    "a PDF with no table": lambda: _files(b"a.pdf", b"%PDF-/URI" + _filled(b" 1 0 obj") * 5 + _EOF),
+    "a signature in empty chunks": lambda: _files(b"a.p7m", signed_in_chunks([b""] * 10**6)),
+    "many small signed parts": lambda: _files(b"a.p7m", signed_in_chunks([b"a"]), 10_000),
+    "TNEF with many properties": lambda: _files(b"a.dat", tnef({}, [(b"", b"")] * 100_000)),
+    "RTF that inflates": lambda: _rtf(
+        bytes(8) + b"LZFu" + bytes(4) + _filled(b"\xff" + b"\0\x0f" * 8)
+    ),
+    "RTF with unclosed links": lambda: _rtf(_filled(rb'{\field{\*\fldinst{HYPERLINK "a"}}{ ')),
+    "RTF with unclosed fonts": lambda: _rtf(bytes(16) + rb"{\fonttbl" + _filled(rb"\f1\fcharset1")),
     "8 MB of empty tags": lambda: HTML + _filled(b"<b></b>") * 8,
     "8 MB of blanks": lambda: HTML + _filled("\u200b ".encode()) * 8 + "\U0001f600".encode(),
 }

@@ -1,19 +1,23 @@
 import base64
 import binascii
+import io
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bayesmilter.config.settings import Settings
-from bayesmilter.judging.reading import Reading
+from bayesmilter.mail.identity import identity_of
+from bayesmilter.mail.mailboxes import read_stream
+from bayesmilter.mail.message import parse
+from bayesmilter.tokenizer.tokenize import read_message
 from bayesmilter.tokenizer.typed import typed_token
 
 SETTINGS = Settings()
 
 
 def tokens(raw, settings=SETTINGS):
-    found = Reading(raw, settings).tokens
+    found = read_message(raw, settings)[1]
     return set(found.spell(found.keys))
 
 
@@ -192,7 +196,7 @@ def test_every_token_can_be_looked_up_as_it_is_spelled():
     raw = b"From: A <a@example.net>\nSubject: Big deal!!\n" + mail(
         '<a href="http://example.net/x">FREE café</a>', "text/html"
     )
-    found = Reading(raw, SETTINGS).tokens
+    found = read_message(raw, SETTINGS)[1]
     assert [typed_token(text)[1][0] for text in found.spell(found.keys)] == found.keys.tolist()
 
 
@@ -201,3 +205,143 @@ def test_line_ends_and_a_bom_change_nothing(body):
     raw = b"Subject: s\n" + mail(body)
     assert tokens(raw.replace(b"\n", b"\r")) == tokens(raw)
     assert tokens(b"\xef\xbb\xbf" + raw.replace(b"\n", b"\r\n")) == tokens(raw)
+
+
+@pytest.mark.parametrize(
+    "tagged",
+    [
+        *(
+            f"{tag} Loan approved"
+            for tag in (
+                *("****SPAM(7.3)****", "*** SPAM ***", "*****SPAM*****", "[**SPAM**]", "++Spam++"),
+                *("SPAM:", "SPAM-HIGH:", "Possible spam -", "[SPAM: 12.1/5.0]", "[!! SPAM]"),
+                *("{Definitely Spam?}", "(Suspected Junk Mail)", "<spam>", "[Spam-Verdacht]"),
+                *("[BULK] {Disarmed}", "[Norton AntiSpam]", "[SPAM:#####]", "【垃圾邮件】"),
+            )
+        ),
+        "Loan approved [SPAM]",
+    ],
+)
+def test_an_earlier_filters_tag_gives_no_token(tagged):
+    def with_subject(subject):
+        return tokens(f"Subject: {subject}\n\ntext".encode())
+
+    assert with_subject(tagged) == with_subject("Loan approved")
+    assert with_subject(f"Re: {tagged}") == with_subject("Re: Loan approved")
+
+
+@pytest.mark.parametrize(
+    "subject",
+    ["Spam filter settings", "[spam-l] digest", "[Spambayes] spam", "No more spam!", "Spam"],
+)
+def test_a_subject_about_spam_keeps_its_words(subject):
+    assert parse(f"Subject: {subject}\n\ntext".encode(), SETTINGS.limits).subject == subject
+
+
+def links(raw):
+    return {token for token in tokens(raw) if token.startswith(("url:", "path:"))}
+
+
+@pytest.mark.parametrize(
+    ("text", "media_type"),
+    [
+        ("Order at www.example.net/shop today", "text/plain"),
+        ("(WWW.EXAMPLE.NET/shop)", "text/plain"),
+        ("网址www.example.net/shop欢迎", "text/plain"),
+        ("<p>www.example.net/shop</p>", "text/html"),
+        ("<a href=www.example.net/shop>here</a>", "text/html"),
+    ],
+)
+def test_a_link_needs_no_scheme(text, media_type):
+    assert links(mail(text, media_type)) == links(mail("http://www.example.net/shop"))
+
+
+def test_a_bare_host_is_a_link_in_an_href_or_before_a_path():
+    expected = links(mail("http://example.ly/shop"))
+    assert links(mail("<a href=' example.ly/shop'>here</a>", "text/html")) == expected
+    assert links(mail("See example.ly/shop now")) == expected
+    assert "url:example.net" in links(mail("<a href=example.net>here</a>", "text/html"))
+
+
+def test_names_of_files_and_addresses_are_no_links():
+    assert not links(mail("See src/main.go/x, read.this/that or a@www.example.net. Awww.so.nice"))
+    assert not links(mail("<a href=index.html>a</a><a href=#top>b</a><img src=a.gif>", "text/html"))
+
+
+@pytest.mark.parametrize(
+    ("host", "in_ascii"),
+    [
+        ("www.BÜCHER.example", "www.xn--bcher-kva.example"),
+        ("straße.example", "xn--strae-oqa.example"),
+        ("пример.рф", "xn--e1afmkfd.xn--p1ai"),
+        ("例え.テスト", "xn--r8jz45g.xn--zckzah"),
+        ("pаypal.com", "xn--pypal-4ve.com"),  # with a Cyrillic letter: it is not that site
+    ],
+)
+def test_a_host_in_any_script_gives_the_tokens_of_its_punycode(host, in_ascii):
+    page = f'<a href="https://{host}/a">{in_ascii}</a> <a href="https://{in_ascii}/a">{host}</a>'
+    expected = links(mail(f"https://{in_ascii}/a"))
+    assert links(mail(f"See https://{host}/a now")) == expected
+    assert links(mail(page, "text/html")) == expected
+    assert "sign:link-names-another-site" not in tokens(mail(page, "text/html"))
+
+
+def test_text_without_spaces_after_a_link_is_no_part_of_it():
+    assert links(mail("http://example.net欢迎.访问")) == links(mail("http://example.net"))
+
+
+def test_soft_line_breaks_are_rejoined():
+    text = "> your pass \n> word at  \nhttp://exam \nple.net\n-- \nAnna"
+    whole = "> your password at http://example.net\n-- \nAnna"
+    assert tokens(mail(text, "text/plain; Format=Flowed; DelSp=Yes")) == tokens(mail(whole))
+    assert "pass word" in tokens(mail(text, "text/plain; format=flowed"))
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        (
+            "indirim kazandınız",
+            "İndirim Kazandınız",
+            "İNDİRİM KAZANDINIZ",
+            "I\u0307NDIRIM kazandiniz",
+        ),
+        ("مرحبا", "مرحـــبا", "مَرْحَبًا"),
+        ("שלום", "שָׁלוֹם"),
+    ],
+)
+def test_a_word_has_one_token_however_it_is_dressed(spellings):
+    assert len({frozenset(words(mail(text))) for text in spellings}) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "is_false"),
+    [
+        *(("ben.miller", False), ("Craig R.Hughes", False), ("wei.li", False)),
+        *(("wei.li@example.net", False), ("Dr.Who", False)),
+        *(("boss@example.museum", True), ("PayPal.com", True), ("bank.de", True)),
+    ],
+)
+def test_a_dotted_name_is_no_site(name, is_false):
+    found = tokens(f'From: "{name}" <wei.li.paypal.com@example.net>\n\ntext'.encode())
+    assert ("sign:name-holds-another-site" in found) == is_false
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "From the desk of Barrister Lee: cheap pills",
+        "From noon until 13:00 cheap pills\nare sold here",
+        "Date: today, cheap pills",
+        "Date: 3 March\ncheap pills\n\nRegards",
+        "From: The Director of cheap pills\nTo: you\n\nRegards",
+        "Note: cheap pills\n\nDate: today",
+        "Subject: hello\ncheap pills\n\nRegards",
+    ],
+)
+def test_typed_text_that_starts_like_a_header_is_text(text):
+    (typed,) = read_stream("-", io.BytesIO(text.encode()), 1000, was_named=True)
+    assert "cheap pills" in tokens(typed.raw)
+    assert read_message(typed.raw, SETTINGS)[0].identity() == identity_of(
+        typed.raw, SETTINGS.limits, None
+    )

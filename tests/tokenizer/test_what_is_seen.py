@@ -100,7 +100,8 @@ def test_links_that_show_nothing_do_not_vote():
 
 
 def test_a_page_too_costly_to_style_is_read_without_its_styles():
-    page = b"<style>%b</style>" % (b"p:has(~a){color:red}" * 100) + b"<p>" * 3000 + PITCH
+    page = b"<style>%b</style>" % b"".join(b"p:has(~a%d){color:red}" % n for n in range(100))
+    page += b"<p>" * 3000 + PITCH
     assert {"cheap pills", "sign:too-complex"} <= tokens(HTML + page)
 
 
@@ -223,7 +224,7 @@ def test_a_link_is_read_as_a_browser_reads_it(link):
         ("Το νερό και το ψωμί", "και"),
         ("Бoльшие cкидки сегодня", "скидки"),  # with Latin o and c
         ("Рау now with pаypаl", "pay"),
-        ("Kırmızı ılık", "ılık"),
+        ("Çok güzel ağaç", "ağaç"),
         ("Cafe\u0301 bleu", "café"),
     ],
 )

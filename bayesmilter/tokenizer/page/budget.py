@@ -12,7 +12,7 @@ MOST_ELEMENTS = 2 * MOST_TAGS
 
 # Work is counted in steps of the selector engine, a few nanoseconds each.
 _MOST_WORK = 80_000_000
-WORK_OF_A_PAGE = 30_000
+_WORK_OF_A_PAGE = 30_000
 WORK_OF_AN_ELEMENT = 500
 WORK_OF_A_LOOK = 8000
 WORK_OF_A_RULE = 2000
@@ -38,6 +38,11 @@ class Budget:
         self._work_left -= work
         if self._work_left < 0:
             raise TooComplex
+
+
+def work_of_parsing(source: str) -> int:
+    """The most that it can be, should all the tags lie too deep."""
+    return _WORK_OF_A_PAGE + source.count("<") ** 2 * 2 // 3
 
 
 def with_few_tags(source: str, most_tags: int) -> str:

@@ -9,6 +9,7 @@ WINDOW_WIDTH, WINDOW_HEIGHT = 800, 600  # pixels: a desktop mail program's pane
 DEFAULT_FONT_SIZE = 16.0
 _LONGEST_LENGTH = 40  # characters
 _LONGEST_OUTER_SELECTORS = 200
+_LONGEST_QUERIES, _MOST_NESTED_QUERIES = 400, 8
 
 _STRING = r""" "(?:[^"\\\n]++|\\.)*+"? | '(?:[^'\\\n]++|\\.)*+'? """
 _BARE_URL = r"""\((?<=[uU][rR][lL]\() [^"')]*+ (?:\)|(?=["']))?"""
@@ -37,9 +38,16 @@ _PIXELS = {
     **dict.fromkeys(("vh", "vmin"), WINDOW_HEIGHT / 100),
 }
 _FONT_SIZES = {"em": 1.0, "ex": 0.5, "ch": 0.5, "lh": 1.2}
-_TRUE_OF_THE_WINDOW = frozenset(
-    ("", "landscape", "light", "hover", "fine", "no-preference", "srgb", "browser")
-)
+_TRUE_OF_ANY_WINDOW = frozenset(("", "no-preference", "srgb", "browser"))
+_FORCED_DISPLAY = re.compile(r"(?i)display\s*+:\s*+(?!none)[a-z-]++\s*+!")
+
+
+class Window(NamedTuple):
+    """It stands for all windows between two widths: a query holds if it does in one of them."""
+
+    narrowest: int
+    widest: int
+    features: frozenset[str]  # such as dark and portrait
 
 
 class Declaration(NamedTuple):
@@ -52,6 +60,7 @@ class Rule(NamedTuple):
     selectors: str  # or @name, for the last frame of that animation
     declarations: str
     is_in_layer: bool  # and so weaker than any rule that is not
+    media: tuple[str, ...]  # lists of queries, all of which must hold
 
 
 def declarations(block: str) -> Iterator[Declaration]:
@@ -70,11 +79,11 @@ def declarations(block: str) -> Iterator[Declaration]:
             yield Declaration(name.strip(" \t\n\r\f"), value, bool(mark))
 
 
-def rules(sheet: str) -> list[Rule]:
-    """Those that apply in our window, in order."""
+def rules(sheet: str, media: str = "") -> list[Rule]:
+    """In order. `media` holds the queries of the whole sheet."""
     found: list[Rule] = []
     outer: list[Rule | None] = []  # for each open brace; None where nothing within it applies
-    scope: Rule | None = Rule("", "", is_in_layer=False)
+    scope: Rule | None = _under(Rule("", "", is_in_layer=False, media=()), media)
     for text, brace in _UP_TO_BRACE.findall(_without_comments(sheet)):
         prelude = ""
         if brace == "{" and scope and scope.selectors:
@@ -103,8 +112,13 @@ def generated_text(block: str) -> str:
     return "".join(strings)
 
 
-def media_matches(queries: str) -> bool:
-    return any(map(_query_matches, queries.lower().split(",")))
+def forces_display(sheet: str) -> bool:
+    return "!" in sheet and bool(_FORCED_DISPLAY.search(sheet))
+
+
+@functools.lru_cache(maxsize=1024)
+def media_matches(queries: str, window: Window | None) -> bool:
+    return window is not None and any(_query_matches(x, window) for x in queries.split(","))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -143,28 +157,38 @@ def _inner_scope(scope: Rule, prelude: str) -> Rule | None:
         return scope._replace(selectors=f"@{condition}")
     if name == "layer":
         return scope._replace(is_in_layer=True)
+    if name == "media":
+        return _under(scope, condition)
     # The reader's program is taken to support everything.
-    is_supported = name == "supports" and not condition.startswith("not")
-    return scope if is_supported or (name == "media" and media_matches(condition)) else None
+    return scope if name == "supports" and not condition.startswith("not") else None
 
 
-def _query_matches(query: str) -> bool:
+def _under(scope: Rule, queries: str) -> Rule | None:
+    if (queries := queries.strip().lower()[:_LONGEST_QUERIES]) in ("", "all", "screen"):
+        return scope
+    is_too_deep = len(scope.media) == _MOST_NESTED_QUERIES
+    return None if is_too_deep else scope._replace(media=(*scope.media, queries))
+
+
+def _query_matches(query: str, window: Window) -> bool:
     words = set(_MEDIA_FEATURE.sub(" ", query).split())
-    features = (_feature_holds(*feature) for feature in _MEDIA_FEATURE.findall(query))
+    features = (_feature_holds(window, *feature) for feature in _MEDIA_FEATURE.findall(query))
     holds = any(features) if "or" in words else all(features)
     return (holds and words <= {"not", "only", "and", "or", "all", "screen"}) != ("not" in words)
 
 
-def _feature_holds(name: str, relation: str, value: str) -> bool:
+def _feature_holds(window: Window, name: str, relation: str, value: str) -> bool:
     value = value[:_LONGEST_LENGTH]
-    if name.endswith(("width", "height")):
-        actual: float = WINDOW_WIDTH if name.endswith("width") else WINDOW_HEIGHT
+    if name.endswith("width"):
+        least, most = window.narrowest, window.widest
+    elif name.endswith("height"):
+        least = most = WINDOW_HEIGHT
     elif name.endswith("pixel-ratio"):
-        actual = 1
+        least, most = (2, 3) if "coarse" in window.features else (1, 1)
     else:
-        return value in _TRUE_OF_THE_WINDOW
+        return value in _TRUE_OF_ANY_WINDOW or value in window.features
     if (wanted := pixels(value, DEFAULT_FONT_SIZE)) is None:
         return not value
     if "min-" in name or ">" in relation:
-        return actual >= wanted
-    return actual <= wanted if "max-" in name or "<" in relation else actual == wanted
+        return most >= wanted
+    return least <= wanted if "max-" in name or "<" in relation else least <= wanted <= most

@@ -73,6 +73,8 @@ def _look(
 
 
 BLANK_PAGE = _look(BLACK, WHITE, DEFAULT_FONT_SIZE, 1.0, Place(), True, False)
+# Dark modes recolour a page each in their own way, so text of any colour may show.
+DARK_PAGE = _look(BLACK, None, DEFAULT_FONT_SIZE, 1.0, Place(), True, False)
 
 
 def styled(parent: Look, display: str, blocks: list[Block], variables: Style) -> tuple[Look, str]:
@@ -80,6 +82,12 @@ def styled(parent: Look, display: str, blocks: list[Block], variables: Style) ->
     if sum([block.length for block in blocks]) <= LONGEST_CACHED_CSS and not variables:
         return _cached_styled(parent, display, *blocks)
     return _styled(parent, display, cascaded(blocks, variables))
+
+
+def hides(block: Block) -> bool:
+    """Whether it would, if it alone styled a box on a blank page."""
+    look, display = _cached_styled(BLANK_PAGE, "block", block)
+    return display == "none" or not look.shows_text
 
 
 def afresh(look: Look, body: Look) -> Look:

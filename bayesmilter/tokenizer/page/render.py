@@ -1,4 +1,4 @@
-"""A page's text, links and pictures as its reader sees them, at a bounded cost. Never raises.
+"""A page's text, links and pictures as each common mail program shows them. Never raises.
 
 The tree is the one that a browser builds. Scripts do not run, and nothing is fetched.
 """
@@ -6,20 +6,27 @@ The tree is the one that a browser builds. Scripts do not run, and nothing is fe
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import turbohtml
-from turbohtml import Doctype, Document, Element, Namespace, Node, Text, TokenType
+from turbohtml import Doctype, Element, Namespace, Node, Text, TokenType
 
 from bayesmilter.tokenizer.page import budget
 from bayesmilter.tokenizer.page.budget import Budget, TooComplex
-from bayesmilter.tokenizer.page.look import BLANK_PAGE, Look, afresh, styled
-from bayesmilter.tokenizer.page.sheets import Sheets
+from bayesmilter.tokenizer.page.look import BLANK_PAGE, DARK_PAGE, Look, afresh, styled
+from bayesmilter.tokenizer.page.programs import (
+    DESKTOP,
+    OTHER_PROGRAMS,
+    OUTLOOK,
+    Program,
+    for_outlook,
+)
+from bayesmilter.tokenizer.page.sheets import Cascade, Sheets
 
-# Their content is not prose, or is only a stand-in for programs that cannot show them.
-_NEVER_SHOWN = frozenset(
-    "audio datalist defs desc iframe metadata noembed noframes rp script style symbol template"  # noqa: SIM905
-    " title video meter progress".split()
+# Their content is a stand-in for programs that do not know them.
+_WITH_STAND_INS = frozenset(("audio", "datalist", "meter", "progress", "video"))
+_NEVER_SHOWN = _WITH_STAND_INS.union(
+    "defs desc iframe metadata noembed noframes rp script style symbol template title".split()  # noqa: SIM905
 )
 _NOT_PROSE = ("script", "style", "title")
 _FRAMESET = re.compile(r"<(?i:frameset)(?=[\s/>])")
@@ -45,6 +52,10 @@ _NEEDING_CARE = frozenset((*_NEVER_SHOWN, *_ADDRESS_ATTRIBUTES, "details", "sele
 _SILENT_INPUTS = ("hidden", "checkbox", "radio", "password", "image")
 _MOST_ADDRESS_CHARACTERS = 2_000_000  # misnested links are repeated, and their targets with them
 _MOST_LINK_PIECES, _LONGEST_LINK_PIECE = 20, 300
+_LETTER = re.compile(r"\w")
+_WORD = re.compile(r"\w++")
+_WORDS_OF_A_BUTTON = 8  # newsletters have their buttons twice, once for Outlook
+_WORDS_OF_A_PREHEADER = 30
 
 
 @dataclass(slots=True)
@@ -57,6 +68,13 @@ class Page:
     tags: set[str] = field(default_factory=set)
     pictures: int = 0
     is_too_complex: bool = False  # so it was not read whole, or not with its styles
+    elsewhere: dict[str, "Page"] = field(default_factory=dict)  # by program, where it differs
+
+    def shows_the_same(self, other: "Page") -> bool:
+        return self.targets() == other.targets() and self.text.split() == other.text.split()
+
+    def targets(self) -> set[str]:
+        return {target for target, _ in self.links}.union(self.addresses)
 
 
 class _OpenLink(NamedTuple):
@@ -66,20 +84,56 @@ class _OpenLink(NamedTuple):
 
 
 def render(source: str, most_tags: int = budget.MOST_TAGS, work: Budget | None = None) -> Page:
-    """The pages of one message share `work`, and each has its share of the tags."""
+    """As a desktop shows it. A message's pages share `work`, and each has a share of the tags."""
     work, kept = work or Budget(), budget.with_few_tags(source, most_tags)
     try:
-        work.spend(budget.WORK_OF_A_PAGE)
-        document = _parsed(kept)
-        elements = int(cast(float, document.xpath("count(//*)")))
-        if elements > budget.MOST_ELEMENTS:
-            raise TooComplex
-        work.spend(budget.WORK_OF_AN_ELEMENT * elements)
-        page = _Reader(document, Sheets(document, elements, work), work).read()
+        desktop = _Reader(_parsed(kept, work), DESKTOP, work)
     except TooComplex:
         return unstyled(source)
+    page = desktop.page
     page.is_too_complex = kept is not source
+    needs_unstyled = page.is_too_complex or desktop.may_be_forced_to_show()
+    try:
+        page.elsewhere.update(_elsewhere(kept, desktop, work))
+    except TooComplex:
+        needs_unstyled = True
+    if needs_unstyled:
+        page.elsewhere["unstyled"] = unstyled(source)
+        page.elsewhere["unstyled"].is_too_complex = page.is_too_complex
+    page.elsewhere = {k: x for k, x in page.elsewhere.items() if not x.shows_the_same(page)}
     return page
+
+
+def _elsewhere(source: str, desktop: "_Reader", work: Budget) -> Iterator[tuple[str, Page]]:
+    """The page as shown by each other program that may show more of it, or less."""
+    sheets, hides_loosely = desktop.sheets, desktop.hides_loosely()
+    outlook_source, conditional = for_outlook(source) if "[if" in source.lower() else (source, "")
+    has_outlook_parts = (
+        _has_a_message(conditional, desktop.page)
+        or sheets.may_hide_in_outlook()
+        or 4 * desktop.alt_characters > max(len(desktop.page.text), 200)
+    )
+    taken: set[object] = {((), False, frozenset())}  # programs that differ alike are read once
+    for name, program in OTHER_PROGRAMS.items():
+        changed = sheets.changed_rules(program)
+        if program is OUTLOOK and has_outlook_parts:
+            own = _parsed(outlook_source, work) if conditional else sheets
+            yield name, _Reader(own, program, work).page
+            continue
+        quirks = (program.is_dark, program.ignored_properties)
+        difference = (changed, *(quirks if hides_loosely else (False, frozenset())))
+        if difference not in taken and (hides_loosely or sheets.may_show_or_hide(changed)):
+            yield name, _Reader(sheets, program, work).page
+        taken.add(difference)
+
+
+def _has_a_message(markup: str, page: Page) -> bool:
+    """Whether it holds more than layout and copies of the page's buttons."""
+    if not markup:
+        return False
+    part = unstyled(markup)
+    has_new_link = "<a" in markup.lower() and not page.targets().issuperset(part.addresses)
+    return has_new_link or len(_WORD.findall(part.text)) > _WORDS_OF_A_BUTTON
 
 
 def unstyled(source: str) -> Page:
@@ -98,32 +152,52 @@ def unstyled(source: str) -> Page:
     return page
 
 
-def _parsed(source: str) -> Document:
+def _parsed(source: str, work: Budget) -> Sheets:
+    work.spend(budget.work_of_parsing(source))
     source = _FRAMESET.sub("<body", source)  # mail programs drop it, and show what it would hide
-    return turbohtml.parse(source, positions=False, allow_declarative_shadow_roots=False)
+    document = turbohtml.parse(source, positions=False, allow_declarative_shadow_roots=False)
+    return Sheets(document, work)
 
 
 class _Reader:
-    def __init__(self, document: Document, sheets: Sheets, work: Budget) -> None:
-        self._document = document
-        self._blocks = sheets.blocks
-        self._variables = sheets.variables
-        self._work = work
-        self._page = Page()
+    """Reads a page as one program shows it. Raises TooComplex."""
+
+    def __init__(self, sheets: Sheets, program: Program, work: Budget) -> None:
+        work.spend(budget.WORK_OF_AN_ELEMENT * sheets.elements)
+        self.page, self.sheets = Page(), sheets
+        self.alt_characters = 0  # which show where pictures are blocked
+        self._program, self._work = program, work
         self._seen: list[str] = []
         self._hidden: list[str] = []
-        self._body = BLANK_PAGE
+        self._undisplayed: list[Element] = []  # by `style` attributes, which every program heeds
+        self._hides_more = False  # links or stand-ins, in a way that some program ignores
+        self._body = DARK_PAGE if program.is_dark else BLANK_PAGE
         self._address_characters_left = _MOST_ADDRESS_CHARACTERS
-        self._is_quirky = not any(isinstance(node, Doctype) for node in document)
+        self._is_quirky = not any(isinstance(node, Doctype) for node in sheets.document)
+        with sheets.applied(program) as cascade:
+            self._read(cascade)
+        self.page.text = "".join(self._seen)
+        self.page.hidden_text = " ".join(self._hidden + [x.text for x in self._undisplayed])
 
-    def read(self) -> Page:
+    def hides_loosely(self) -> bool:
+        """Whether something is hidden by a means that not every program heeds."""
+        return self._hides_more or bool(_LETTER.search("".join(self._hidden)))
+
+    def may_be_forced_to_show(self) -> bool:
+        """A rule may single out a program by the markup that it wraps mail in, which we lack."""
+        return self.sheets.may_force_display and (
+            any(element.select_one("a[href]") for element in self._undisplayed)
+            or sum(len(_WORD.findall(x.text)) for x in self._undisplayed) > _WORDS_OF_A_PREHEADER
+        )
+
+    def _read(self, cascade: Cascade) -> None:
         """Each node is met once, in a loop that is most of the cost of reading HTML."""
-        seen, hidden, tags, blocks_of = self._seen, self._hidden, self._page.tags, self._blocks.get
+        seen, hidden, tags, blocks_of = self._seen, self._hidden, self.page.tags, cascade.blocks.get
         known: dict[tuple[object, ...], tuple[Look, str]] = {}  # a page repeats its styles
         # For each open element: its unread siblings, their look, and what to do at its end.
         outer: list[tuple[Iterator[Node], Look, bool, _OpenLink | None]] = []
-        children: Iterator[Node] = iter(self._document)
-        look = BLANK_PAGE
+        children: Iterator[Node] = iter(self.sheets.document)
+        look = self._body
         while True:
             for node in children:
                 if type(node) is Text:
@@ -136,7 +210,7 @@ class _Reader:
                     if blocks := blocks_of(node):
                         if (key := (inner, display, *blocks)) not in known:
                             self._work.spend(budget.WORK_OF_A_LOOK)
-                            known[key] = styled(inner, display, blocks, self._variables)
+                            known[key] = styled(inner, display, blocks, cascade.variables)
                         inner, display = known[key]
                     if display == "none" or tag in _NEEDING_CARE:
                         content, link = self._enter(node, inner, display)
@@ -159,39 +233,54 @@ class _Reader:
                     self._close(link)
                 if breaks_words:
                     seen.append(" ")
-        self._page.text, self._page.hidden_text = "".join(seen), " ".join(hidden)
-        return self._page
 
     def _enter(
         self, element: Element, look: Look, display: str
     ) -> tuple[Iterator[Node] | None, _OpenLink | None]:
         """The children to read, if the element is shown, and the link that it opens."""
-        tag, page = element.tag, self._page
+        tag, page = element.tag, self.page
+        if tag in _WITH_STAND_INS and not self._program.is_browser and display != "none":
+            return iter(element), None
         if tag in _NEVER_SHOWN and (tag not in _SVG_ONLY or element.namespace is Namespace.SVG):
             page.tags.add(tag)
             if tag == "script":  # it does run in an attachment, which opens in a browser
                 page.scripts.append(element.text)
+            self._hides_more |= tag in _WITH_STAND_INS and len(element) > 0
             return None, None
         if display == "none":
-            self._hidden.append(element.text)
+            self._note_undisplayed(element)
             return None, None
         if tag == "body":
             self._body = look
-        elif tag == "details" and element.attr("open") is None:
+        elif tag == "details" and element.attr("open") is None and self._program.is_browser:
             summaries = [x for x in element if isinstance(x, Element) and x.tag == "summary"][:1]
             self._hidden += [x.text for x in element if x not in summaries]
             return iter(summaries), None
         elif tag == "select" and not (element.attr("size") or element.attr("multiple") is not None):
             chosen = element.select_one("option[selected]") or element.select_one("option")
             return iter([chosen] if chosen else []), None  # the others show once it is opened
-        elif tag in _ADDRESS_ATTRIBUTES and look.shows_pictures:
-            return iter(element), self._note_address(element)
+        elif tag in _ADDRESS_ATTRIBUTES:
+            if look.shows_pictures:
+                return iter(element), self._note_address(element, look)
+            self._hides_more |= tag == "a"
         return iter(element), None
 
-    def _note_address(self, element: Element) -> _OpenLink | None:
-        tag, page = element.tag, self._page
+    def _note_undisplayed(self, element: Element) -> None:
+        style = self.sheets.inline.get(element)
+        if style and any(x.name == "display" and x.value == "none" for x in style.declarations):
+            self._undisplayed.append(element)
+        else:
+            self._hidden.append(element.text)
+            self._hides_more |= element.tag == "a" or bool(element.select_one("a[href]"))
+
+    def _note_address(self, element: Element, look: Look) -> _OpenLink | None:
+        tag, page = element.tag, self.page
         if tag in ("img", "image"):
             page.pictures += 1
+            if look.shows_text and (alt := element.attr("alt")):
+                self.alt_characters += len(alt)
+                if self._program is OUTLOOK:
+                    self._seen.append(f" {alt} ")
         elif tag == "input" and (element.attr("type") or "").lower() not in _SILENT_INPUTS:
             self._seen.append(f" {element.attr('value') or element.attr('placeholder') or ''} ")
         if self._address_characters_left <= 0:
@@ -209,5 +298,5 @@ class _Reader:
         """A link that shows nothing cannot be followed."""
         pieces = self._seen[link.first_piece : link.first_piece + _MOST_LINK_PIECES]
         text = "".join([piece[:_LONGEST_LINK_PIECE] for piece in pieces]).strip()
-        if text or self._page.pictures > link.pictures_before or len(pieces) == _MOST_LINK_PIECES:
-            self._page.links.append((link.target, text))
+        if text or self.page.pictures > link.pictures_before or len(pieces) == _MOST_LINK_PIECES:
+            self.page.links.append((link.target, text))

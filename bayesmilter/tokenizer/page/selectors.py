@@ -16,6 +16,7 @@ _CLASS_LIKE = re.compile(r"\.|\[|:(?!(?:not|is|has)\()")
 _TAG = re.compile(r"(?:^|[\s>+~(])[a-zA-Z]")
 _SEARCHED_ATTRIBUTE = re.compile(r"\[\s*+([a-zA-Z][\w-]*+)\s*+[*~]=")
 _COMBINATOR = re.compile(r"[\s>+~]")
+_PLAIN = re.compile(r"(?:[\w\s.#>*-]++|:link)*+")
 _EMPTY_PAGE = turbohtml.parse("")
 
 
@@ -32,6 +33,11 @@ def is_valid(selector_list: str) -> bool:
     except turbohtml.SelectorSyntaxError:
         return False
     return True
+
+
+def is_plain(selector: str) -> bool:
+    """Of tags, classes and ids alone, which is all that webmail keeps."""
+    return bool(_PLAIN.fullmatch(selector))
 
 
 def generated_side(selector: str) -> tuple[str, str]:

@@ -3,21 +3,28 @@
 import functools
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple, cast
 
 from turbohtml import Document, Element, SelectorSyntaxError, Text
 
 from bayesmilter.tokenizer.page import budget, css, selectors
 from bayesmilter.tokenizer.page.colours import LONGEST_COLOUR, attribute_colour
+from bayesmilter.tokenizer.page.look import hides
+from bayesmilter.tokenizer.page.programs import DESKTOP, Program, as_understood, hides_in_outlook
 from bayesmilter.tokenizer.page.style import Block, Style, block_of
+
+_Applied = list[tuple[Element, Block]]
 
 _WITH_BACKGROUND = ":is(body,table,thead,tbody,tfoot,tr,td,th,marquee)"
 _LINK_COLOUR = "#0000ee"
-# What a browser's own style sheet says, where it matters here.
+# What a program's own style sheet says, where it matters here.
 _DEFAULTS = {
-    "[hidden],[popover],dialog:not([open])": block_of("display:none"),
     "button,select,textarea,mark": block_of("color:#000;background:#eee;font-size:13px"),
     "font[size]": block_of("font-size:16px"),  # even size 1 can be read
 }
+_BROWSER_DEFAULTS = {"[hidden],[popover],dialog:not([open])": block_of("display:none")}
 # Within SVG only these elements draw their text.
 _SVG_DEFAULTS = {"svg": block_of("font-size:0"), "text,foreignObject": block_of("font-size:16px")}
 _SVG_STYLE_ATTRIBUTES = ("display", "visibility", "opacity", "font-size")
@@ -31,101 +38,175 @@ _USUAL_DEPTH, _MOST_DEPTH = 40, 512  # the parser nests no deeper, like Chromium
 _DEEPER_THAN_USUAL = ">".join("*" * _USUAL_DEPTH)
 
 
-class Sheets:
-    """Raises TooComplex. Text that a rule generates is put into the document."""
+class Cascade(NamedTuple):
+    blocks: dict[Element, list[Block]]  # the weakest first
+    variables: Style  # of the whole page, with each animation's last frame as @name
 
-    def __init__(self, document: Document, elements: int, work: budget.Budget) -> None:
-        self.blocks: dict[Element, list[Block]] = defaultdict(list)  # the weakest first
-        self.variables: Style = {}  # of the whole page, with each animation's last frame as @name
-        self._document = document
-        self._elements = elements
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Rule:
+    selector: str
+    block: Block
+    media: tuple[str, ...]
+    side: str  # before or after, if it styles generated text
+    text: str  # that it generates
+    is_plain: bool  # webmail keeps it
+
+    def applies_in(self, program: Program) -> bool:
+        if not program.keeps_sheets or not (program.is_browser or self.is_plain):
+            return False
+        return all(css.media_matches(queries, program.window) for queries in self.media)
+
+
+class Sheets:
+    """The styles of one page. Each method raises TooComplex once `work` is spent."""
+
+    def __init__(self, document: Document, work: budget.Budget) -> None:
+        self.document = document
+        self.elements = int(cast(float, document.xpath("count(//*)")))
+        if self.elements > budget.MOST_ELEMENTS:
+            raise budget.TooComplex
         self._spend = work.spend
         self._parsed: dict[str, Block] = {}
+        self._matched: dict[str, list[Element]] = {}
         self._attribute_lengths: dict[str, int] = {}  # by name, in the whole page
-        self._apply_defaults()
-        self._apply_attributes()
-        self._apply_sheets()
+        self._last_frames: Style = {}
+        self.may_force_display = False  # a rule could show what a `style` attribute hides
+        self._by_browser = self._browser_blocks()
+        self._by_attribute = self._attribute_blocks()
+        self._rules = self._rules_weakest_first()
+        self.inline = {x: self._block(style) for x, style in self._values("[style]", "style")}
         for element in document.select("bdo[dir=rtl i]"):  # as the characters that do the same
             element.insert(0, Text("\u202e"))
             element.append(Text("\u202c"))
-        for element, style in self._values("[style]", "style"):
-            if (block := self._block(style)).declarations:
-                self.blocks[element].append(block)
 
-    def _apply_defaults(self) -> None:
+    @contextmanager
+    def applied(self, program: Program) -> Iterator[Cascade]:
+        """Meanwhile the text that rules generate is in the document."""
+        blocks: dict[Element, list[Block]] = defaultdict(list)
+        variables = self._last_frames.copy()
+        generated: dict[tuple[Element, str], list[_Rule]] = defaultdict(list)
+        for element, block in self._by_browser * program.is_browser + self._by_attribute:
+            blocks[element].append(block)
+        for rule in self._rules:
+            if rule.applies_in(program) and (matches := self._matches(rule)):
+                for element in matches:
+                    if rule.side:
+                        generated[element, rule.side].append(rule)
+                    else:
+                        blocks[element].append(rule.block)
+                variables.update(x[:2] for x in rule.block.declarations if x.name[:2] == "--")
+        for element, block in self.inline.items():
+            if block.declarations:
+                blocks[element].append(block)
+        if program.ignored_properties:
+            blocks = {x: [as_understood(each, program) for each in blocks[x]] for x in blocks}
+        spans = []
+        for (element, side), rules in generated.items():
+            if text := next((rule.text for rule in reversed(rules) if rule.text), ""):
+                spans.append(span := Element("span", children=[Text(text)]))
+                element.insert(0 if side == "before" else len(element), span)
+                blocks[span] = [rule.block for rule in rules]
+        yield Cascade(blocks, variables)
+        for span in spans:
+            span.extract()
+
+    def changed_rules(self, program: Program) -> tuple[_Rule, ...]:
+        """Those that apply either in this program or on a desktop, but not in both."""
+        return tuple(x for x in self._rules if x.applies_in(program) != x.applies_in(DESKTOP))
+
+    def may_show_or_hide(self, changed: tuple[_Rule, ...]) -> bool:
+        """Most rules for phones only change sizes, and then a page need not be read again."""
+        for rule in changed:
+            matches = self._matches(rule)
+            is_new = not rule.applies_in(DESKTOP)
+            if matches and (rule.text or (is_new and hides(rule.block))):
+                return True
+            if not self._hideable.isdisjoint(matches):
+                return True
+        return False
+
+    def may_hide_in_outlook(self) -> bool:
+        blocks = [block for block in self.inline.values() if not hides(block)]
+        return any(map(hides_in_outlook, {*blocks, *(rule.block for rule in self._rules)}))
+
+    @functools.cached_property
+    def _hideable(self) -> set[Element]:
+        """The elements that have a block, on a desktop, which would hide them if it stood alone."""
+        found = {x for x, block in [*self._by_browser, *self.inline.items()] if hides(block)}
+        hiding = (rule for rule in self._rules if hides(rule.block) and rule.applies_in(DESKTOP))
+        return found.union(*map(self._matches, hiding))
+
+    def _browser_blocks(self) -> _Applied:
+        if not self.document.select_one("svg"):
+            return self._selected(_BROWSER_DEFAULTS)
+        return self._selected(_BROWSER_DEFAULTS | _SVG_DEFAULTS) + [
+            (element, self._block(f"{name}:{value}"))
+            for name in _SVG_STYLE_ATTRIBUTES
+            for element, value in self._values(f":is(svg,g,text,tspan)[{name}]", name)
+        ]
+
+    def _attribute_blocks(self) -> _Applied:
         link_colour = next(self._values("body[link]", "link"), (None, _LINK_COLOUR))[1]
-        defaults = {"a[href]": _colour_block("color", link_colour[:LONGEST_COLOUR]), **_DEFAULTS}
-        if self._document.select_one("svg"):
-            defaults |= _SVG_DEFAULTS
-        for selector, block in defaults.items():
-            for element in self._document.select(selector):
-                self.blocks[element].append(block)
-        for name in _SVG_STYLE_ATTRIBUTES if "svg" in defaults else ():
-            for element, value in self._values(f":is(svg,g,text,tspan)[{name}]", name):
-                self.blocks[element].append(self._block(f"{name}:{value}"))
-
-    def _apply_attributes(self) -> None:
+        link = _colour_block("color", link_colour[:LONGEST_COLOUR])
+        applied = self._selected({"a[href]": link, **_DEFAULTS})
         for selector, name, declared in _COLOUR_ATTRIBUTES:
             for element, value in self._values(selector, name):
-                self.blocks[element].append(_colour_block(declared, value[:LONGEST_COLOUR]))
-        for element, _ in self._values(f"[background]{_WITH_BACKGROUND}", "background"):
-            self.blocks[element].append(_PICTURE_BEHIND)
+                applied.append((element, _colour_block(declared, value[:LONGEST_COLOUR])))
+        pictured = self._values(f"[background]{_WITH_BACKGROUND}", "background")
+        return applied + [(element, _PICTURE_BEHIND) for element, _ in pictured]
 
-    def _apply_sheets(self) -> None:
-        generated: dict[tuple[Element, str], list[tuple[Block, str]]] = defaultdict(list)
-        for selector, declarations in self._rules_weakest_first():
-            selector, side = selectors.generated_side(selector)
-            block = self._block(declarations)
-            text = css.generated_text(declarations) if side else ""
-            matches = self._matches(selector) if block.declarations or text else []
-            work = budget.WORK_OF_A_DECLARATION * (len(block.declarations) + len(text))
-            self._spend(budget.WORK_OF_A_CHARACTER_READ * len(declarations))
-            self._spend(len(matches) * (budget.WORK_OF_A_MATCH + work))
-            for element in matches:
-                if side:
-                    generated[element, side].append((block, text))
-                else:
-                    self.blocks[element].append(block)
-            if matches:
-                self.variables.update(x[:2] for x in block.declarations if x.name[:2] == "--")
-        for (element, side), rules in generated.items():
-            if text := next((text for _, text in reversed(rules) if text), ""):
-                span = Element("span", children=[Text(text)])
-                element.insert(0 if side == "before" else len(element), span)
-                self.blocks[span] = [block for block, _ in rules]
+    def _selected(self, blocks: dict[str, Block]) -> _Applied:
+        select = self.document.select
+        return [(x, block) for selector, block in blocks.items() for x in select(selector)]
 
-    def _rules_weakest_first(self) -> list[tuple[str, str]]:
-        """Each selector that may match, with its declarations."""
-        sheets = self._sheets()
-        marks = sum(sheet.count(mark) for sheet in sheets for mark in "{},(")
-        self._spend(budget.WORK_OF_A_RULE // 2 * marks)
-        rules = [rule for sheet in sheets for rule in css.rules(sheet)]
+    def _rules_weakest_first(self) -> list[_Rule]:
+        """One for each selector that may match."""
+        rules = []
+        for sheet, media in self._sheets():
+            self._spend(budget.WORK_OF_A_RULE // 2 * sum(map(sheet.count, "{},(")))
+            self.may_force_display |= css.forces_display(sheet)
+            rules += css.rules(sheet, media)
         names = self._names() if rules else set()
         found = []
         for rule in rules:
             if rule.selectors.startswith("@"):
-                self.variables[rule.selectors] = rule.declarations[:1000]
+                if all(css.media_matches(queries, DESKTOP.window) for queries in rule.media):
+                    self._last_frames[rule.selectors] = rule.declarations[:1000]
                 continue
             # Most of a newsletter's rules name a class that this issue of it does not use.
             listed = selectors.selectors_in(rule.selectors)
             possible = [selector for selector in listed if selectors.may_match(selector, names)]
             if possible and (len(listed) == 1 or selectors.is_valid(rule.selectors)):
-                self._spend(budget.WORK_OF_A_RULE * len(possible))
-                for selector in possible:
-                    strength = not rule.is_in_layer, selectors.specificity(selector)
-                    found.append((strength, selector, rule.declarations))
-        found.sort(key=lambda rule: rule[0])
-        return [(selector, declarations) for _, selector, declarations in found]
+                found += [
+                    ((not rule.is_in_layer, selectors.specificity(selector)), made)
+                    for selector in possible
+                    if (made := self._rule(selector, rule))
+                ]
+        found.sort(key=lambda pair: pair[0])
+        return [rule for _, rule in found]
 
-    def _sheets(self) -> list[str]:
-        sheets = self._document.select("style")
-        if sheets and self._document.select_one("template"):  # those within one do not apply
-            sheets = self._document.remove("template").select("style")
+    def _rule(self, selector: str, rule: css.Rule) -> _Rule | None:
+        """None if it bears on no text."""
+        read = len(rule.declarations) + sum(map(len, rule.media))
+        self._spend(budget.WORK_OF_A_RULE + budget.WORK_OF_A_CHARACTER_READ * read)
+        is_plain = selectors.is_plain(selector)
+        selector, side = selectors.generated_side(selector)
+        block = self._block(rule.declarations)
+        text = css.generated_text(rule.declarations) if side else ""
+        if block.declarations or text:
+            return _Rule(selector, block, rule.media, side, text, is_plain)
+        return None
+
+    def _sheets(self) -> list[tuple[str, str]]:
+        """The text of each, and its media queries."""
+        sheets = self.document.select("style")
+        if sheets and self.document.select_one("template"):  # those within one do not apply
+            sheets = self.document.remove("template").select("style")
         return [
-            "".join([child.data for child in sheet if isinstance(child, Text)])
+            ("".join([x.data for x in sheet if isinstance(x, Text)]), sheet.attr("media") or "")
             for sheet in sheets
             if (sheet.attr("type") or "text/css").lower() == "text/css"
-            and css.media_matches(sheet.attr("media") or "")
         ]
 
     def _names(self) -> set[str]:
@@ -133,7 +214,15 @@ class Sheets:
         ids = {f"#{value.lower()}" for _, value in self._values("[id]", "id")}
         return ids.union(f".{name}" for name in set(classes))
 
-    def _matches(self, selector: str) -> list[Element]:
+    def _matches(self, rule: _Rule) -> list[Element]:
+        if rule.selector not in self._matched:
+            self._matched[rule.selector] = self._select(rule.selector)
+        matches = self._matched[rule.selector]
+        size = len(rule.block.declarations) + len(rule.text)
+        self._spend(len(matches) * (budget.WORK_OF_A_MATCH + budget.WORK_OF_A_DECLARATION * size))
+        return matches
+
+    def _select(self, selector: str) -> list[Element]:
         if len(selector) > selectors.LONGEST_SELECTOR:
             raise budget.TooComplex
         for name in selectors.searched_attributes(selector):
@@ -141,20 +230,20 @@ class Sheets:
                 lengths = (len(value) for _, value in self._values(f"[{name}]", name))
                 self._attribute_lengths[name] = sum(lengths)
             self._spend(self._attribute_lengths[name])
-        steps = selectors.steps_for_each_element(selector, self._elements, self._depth)
-        self._spend(self._elements * steps)
+        steps = selectors.steps_for_each_element(selector, self.elements, self._depth)
+        self._spend(self.elements * steps)
         try:
-            return self._document.select(selector.replace(":link", "[href]"))
+            return self.document.select(selector.replace(":link", "[href]"))
         except SelectorSyntaxError:  # a pseudo-element, or no selector at all
             return []
 
     @functools.cached_property
     def _depth(self) -> int:
-        return _MOST_DEPTH if self._document.select_one(_DEEPER_THAN_USUAL) else _USUAL_DEPTH
+        return _MOST_DEPTH if self.document.select_one(_DEEPER_THAN_USUAL) else _USUAL_DEPTH
 
     def _values(self, selector: str, name: str) -> Iterator[tuple[Element, str]]:
         """Misnested tags are repeated with their attributes, so reading those is work too."""
-        for element in self._document.select(selector):
+        for element in self.document.select(selector):
             if value := element.attr(name):
                 self._spend(budget.WORK_OF_A_CHARACTER_READ * len(value))
                 yield element, value

@@ -168,5 +168,5 @@ _READ = frozenset(
     "background-image text-shadow -webkit-text-stroke float top right bottom left clip width"  # noqa: SIM905
     " height max-width max-height min-width min-height line-height padding-top padding-left"
     " padding-right padding-bottom margin-top margin-left box-shadow animation"
-    " background-clip -webkit-background-clip".split()
+    " background-clip -webkit-background-clip mso-hide".split()
 ).union(_SHORTHANDS, _CHECKS, GEOMETRY)
