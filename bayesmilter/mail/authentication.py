@@ -116,7 +116,9 @@ def _is_sound(value: bytes) -> bool:
 
     A sender who closes that comment can write results of his own. The second copy gives him away.
     """
-    pieces = list(_without_comments(value[:_MOST_BYTES].decode(errors="replace")))
+    if len(value) >= _MOST_BYTES:  # He may have pushed that copy out of sight.
+        return False
+    pieces = list(_without_comments(value.decode(errors="replace")))
     has_stray_bracket = any("(" in piece or ")" in piece for piece in pieces)
     return not (has_stray_bracket or b"\\" in value or value.count(b"(") != value.count(b")"))
 

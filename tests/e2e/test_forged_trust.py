@@ -1,4 +1,4 @@
-"""Who logged in, and who wrote it, through a real Postfix, Dovecot and OpenDKIM."""
+"""Who logged in, and who wrote it, through a real Postfix, Dovecot, rspamd and OpenDKIM."""
 
 import pytest
 import yaml
@@ -11,6 +11,7 @@ from tests.support.daemon import train
 from tests.support.mail import sent_by, verdict_of
 from tests.support.needs import eventually, free_port
 from tests.support.postfix import Postfix
+from tests.support.rspamd import Rspamd
 from tests.support.site import ALICE, BOB, OUTSIDE, MailSite
 from tests.support.smtp_client import SmtpClient
 
@@ -24,7 +25,7 @@ stripping unix n - n - 0 cleanup
 """
 
 
-def personal_site(hop, serve, signers, url, **options):
+def personal_site(hop, serve, url, settings, **options):
     """The personal recipe, with the site's own additions."""
     recipe = CHECKOUT / "deploy/postfix/personal"
     master = (recipe / "master.cf").read_text() + options.pop("master", "")
@@ -33,7 +34,7 @@ def personal_site(hop, serve, signers, url, **options):
     site.postconf(*(line for line in main.splitlines() if line and line[0] != "#"))
     config = yaml.safe_load(site.postfix.with_our_ports((recipe / "bayesmilter.yaml").read_text()))
     config["relay"]["address"] = site.dovecot.lmtp_port
-    serve(database=url, dkim=signers.settings, **config)
+    serve(database=url, **config, **settings)
     return site
 
 
@@ -48,7 +49,7 @@ def test_a_colleagues_mail_is_known_where_received_does_not_say(
         back = BEHIND_A_CONTENT_FILTER.format(port=port) + "  -o myhostname=back.example.org\n"
         options = {"master": back, "main": main}
     run("--database", train(sqlite_url), "rules", "add", "allow", BANK)
-    with personal_site(hop, serve, signers, sqlite_url, **options) as site:
+    with personal_site(hop, serve, sqlite_url, {"dkim": signers.settings}, **options) as site:
         site.submit(ALICE, claiming(ALICE), BOB, "friend@far.example")
         (delivered,) = eventually(lambda: site.dovecot.messages(BOB))
         assert b"X-Bayesmilter" not in delivered and b"X-Spam" not in delivered
@@ -80,3 +81,30 @@ def test_before_the_queue_a_forged_result_proves_nothing(hop, serve, signers, sq
                 assert client.send(raw) == 250
                 eventually(lambda count=count: len(hop.deliveries) > count)
     assert [verdict_of(x.data).label for x in hop.deliveries] == ["spam", "ham"]
+
+
+def test_rspamds_results_prove_only_what_it_checked(hop, serve, signers, sqlite_url):
+    allowed = f"{BANK}\nadmin@eu.org".encode()
+    run("--database", train(sqlite_url), "rules", "import", "allow", "-", stdin=allowed)
+    rspamd = Rspamd(signers.settings["resolver"])
+    site = personal_site(
+        hop, serve, sqlite_url, {"tokenizer": {"authserv_ids": ["mx.example.org"]}}
+    )
+    site.postconf(f"smtpd_milters={rspamd.milter}")
+
+    def verdict(raw, sender, result):
+        count = len(site.dovecot.messages(BOB))
+        with SmtpClient(site.postfix.port, source=OUTSIDE) as client:
+            assert client.send(raw, f"<{BOB}>".encode(), sender=f"<{sender}>".encode()) == 250
+        (delivered,) = eventually(lambda: site.dovecot.messages(BOB)[count:])
+        assert result in delivered
+        return verdict_of(delivered).label
+
+    with rspamd, site:
+        assert verdict(claiming(BANK), BANK, b"spf=pass") == "ham"
+        for forged in ("smtp.mailfrom=bank.example", "; dkim=pass header.d=bank.example; x=y"):
+            sender = f'"a) {forged} (b"@stranger.example'
+            assert verdict(claiming(BANK), sender, b"spf=pass") == "spam"
+        for signer, label in (("eu.org", "ham"), ("tenant.eu.org", "spam")):
+            raw = signers.signed(claiming("admin@eu.org"), signer)
+            assert verdict(raw, "x@stranger.example", b"dkim=pass") == label

@@ -118,6 +118,11 @@ def test_an_envelope_sender_cannot_write_results(local_part, quote):
     assert not proven_by(as_rspamd_writes(f"{quote}{local_part}{quote}@stranger.example"))
 
 
+def test_nor_can_he_by_pushing_its_second_copy_past_the_limit():
+    sender = '"); dkim=pass header.d=bank.example; x=y (' + "a" * 1500 + '@stranger.example"'
+    assert not proven_by("dkim=fail header.d=x.example; " * 100 + as_rspamd_writes(sender))
+
+
 def test_a_result_that_repeats_a_property_is_refused():
     assert not proven_by("spf=pass smtp.mailfrom=bank.example smtp.mailfrom=stranger.example")
 

@@ -58,6 +58,7 @@ class SigningDomains:
             for domain in DOMAINS
             for selector, text in records.items()
         ]
+        command += [f"--txt-record={domain},v=spf1 ip4:127.0.0.2 -all" for domain in DOMAINS]
         self._processes = [subprocess.Popen(command), self._start_signer([*records, "missing"])]
         needs.eventually(lambda: needs.listening(port) and needs.listening(self._signer_port))
         self.settings = {"resolver": f"127.0.0.1:{port}"}

@@ -1,6 +1,6 @@
 """A private rspamd: its milter, its stock rules, and a Bayes classifier in SQLite.
 
-No module that looks anything up is loaded. Its name server is a socket of ours, which shows that.
+By default it looks nothing up. Its name server is then a socket of ours, which shows that.
 """
 
 import json
@@ -18,10 +18,10 @@ from tests.support import needs
 _CONFIG = """
 lua = "$RULESDIR/rspamd.lua";
 options {{
-  filters = "regexp"; pidfile = "{folder}/pid"; tempdir = "{folder}";
+  filters = "{filters}"; pidfile = "{folder}/pid"; tempdir = "{folder}";
   disable_hyperscan = true; disable_monitoring = true; hs_cache_dir = "{folder}";
   url_tld = "{folder}/suffixes";
-  dns {{ nameserver = ["127.0.0.1:{dns_port}"]; }}
+  dns {{ nameserver = ["{resolver}"]; }}
 }}
 logging {{ type = "file"; filename = "{folder}/log"; level = "notice"; log_format = "$symbols"; }}
 actions {{ reject = 15; add_header = 6; }}
@@ -40,12 +40,20 @@ worker "rspamd_proxy" {{
   upstream "local" {{ default = true; self_scan = true; }}
 }}
 """
+_VERIFYING = """
+modules { path = "$PLUGINSDIR/spf.lua"; path = "$PLUGINSDIR/milter_headers.lua"; }
+spf { check_local = true; }
+dkim { check_local = true; }
+milter_headers { use = ["authentication-results"]; skip_local = false; }
+"""
 
 
 class Rspamd:
     """`folder` stands for /etc/rspamd; files can be put there before the `with`."""
 
-    def __init__(self):
+    def __init__(self, resolver=None):
+        """With a name server on loopback, it checks SPF and DKIM and writes their results."""
+        self._resolver = resolver
         needs.root()
         self._program = needs.program("rspamd")
         self.folder = Path(tempfile.mkdtemp(prefix="rspamd-"))
@@ -59,7 +67,13 @@ class Rspamd:
         dns_port = self._name_server.getsockname()[1]
         (self.folder / "suffixes").write_text("com\nnet\norg\n")  # the real list takes 30 s to load
         config = self.folder / "rspamd.conf"
-        config.write_text(_CONFIG.format(self=self, folder=self.folder, dns_port=dns_port))
+        text = _CONFIG.format(
+            self=self,
+            folder=self.folder,
+            resolver=self._resolver or f"127.0.0.1:{dns_port}",
+            filters="regexp,dkim" if self._resolver else "regexp",
+        )
+        config.write_text(text + (_VERIFYING if self._resolver else ""))
         folders = [f"--var={name}={self.folder}" for name in ("LOCAL_CONFDIR", "DBDIR", "RUNDIR")]
         command = [self._program, "-f", "-u", "nobody", "-g", "nogroup", "-c", config, *folders]
         self._process = subprocess.Popen(command, start_new_session=True)
