@@ -3,7 +3,10 @@
 import re
 import time
 from datetime import UTC, datetime, tzinfo
+from typing import Annotated
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import PlainSerializer
 
 from bayesmilter.errors import InputError
 from bayesmilter.text import printable
@@ -39,6 +42,10 @@ def parse_zone(name: str) -> tzinfo:
 def iso_time(seconds: float) -> str:
     """In UTC, for JSON."""
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+# A record's time is in seconds since 1970, which the API gives as `iso_time` does.
+Moment = Annotated[float, PlainSerializer(iso_time)]
 
 
 def local_time(seconds: float) -> str:

@@ -1,13 +1,17 @@
-"""The API's answers. Handlers build these, so the OpenAPI description cannot drift from them."""
+"""The API's answers. Handlers build these, so the OpenAPI description cannot drift from them.
+
+A record is given as it is, unless its JSON has another shape.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from bayesmilter.bayes.verdict import Clue, PersonalClue
-from bayesmilter.records.lessons import Kind, Outcome
-from bayesmilter.records.people import KnownSender
+from bayesmilter.records.lessons import HeldReport, Kind, Outcome
+from bayesmilter.records.people import KnownSender, Reporter, Rule, Standing
 from bayesmilter.reporting.groups import Group, MailGroup
 
 
@@ -20,7 +24,7 @@ class Error(Answer):
     advice: str = Field("", description="With a 503: what becomes of mail, and what to do.")
 
 
-class Verdict(Answer):
+class VerdictAnswer(Answer):
     verdict: Literal["spam", "ham", "unsure"]
     probability: float
     log_odds: float
@@ -31,14 +35,14 @@ class Verdict(Answer):
     rule_id: int | None = None
 
 
-class Classification(Verdict):
+class Classification(VerdictAnswer):
     why: str = Field(description="The reason, in plain words.")
     subject: str
     user: str = Field(description="Whose verdict it is; empty for the site's.")
     clues: list[PersonalClue | Clue]
 
 
-class Delivery(Verdict):
+class DeliveryAnswer(VerdictAnswer):
     """One recipient's own verdict."""
 
     address: str
@@ -46,7 +50,7 @@ class Delivery(Verdict):
     fate: str = Field(description="deferred, refused or quarantined; empty if it was passed on.")
 
 
-class Entry(Verdict):
+class EntryAnswer(VerdictAnswer):
     id: str
     time: str
     route: str
@@ -57,21 +61,21 @@ class Entry(Verdict):
     subject: str
     message_id: str
     login: str = Field(description="Who sent it, if it is outgoing mail.")
-    deliveries: Sequence[Delivery]
+    deliveries: Sequence[DeliveryAnswer]
     matched: list[str] = Field([], description="The recipients that the search singled out.")
 
 
-class Forecast(Verdict):
+class Forecast(VerdictAnswer):
     why: str
-    rule: "Rule | None" = Field(description="The rule that would decide.")
+    rule: Rule | None = Field(description="The rule that would decide.")
 
 
-class ExplainedDelivery(Delivery):
+class ExplainedDelivery(DeliveryAnswer):
     why: str
     next_time: Forecast | None = Field(description="If it came now; null without its tokens.")
 
 
-class ExplainedEntry(Entry):
+class ExplainedEntry(EntryAnswer):
     why: str = Field(description="The reason, in plain words.")
     user: str = Field(description="Whose verdict it is, if a recipient was asked for.")
     deliveries: Sequence[ExplainedDelivery]
@@ -82,7 +86,7 @@ class ExplainedEntry(Entry):
 
 
 class EntryPage(Answer):
-    items: list[Entry]
+    items: list[EntryAnswer]
     next: str | None = Field(description="Pass it as `before`. null on the last page.")
 
 
@@ -114,13 +118,13 @@ class Recheck(Answer):
 class Taught(Answer):
     outcome: Outcome
     subject: str
-    before: Verdict
-    after: Verdict
+    before: VerdictAnswer
+    after: VerdictAnswer
     kept_personal: str = Field(description="Why it teaches only that user so far, or empty.")
     lesson_id: int | None = Field(description="To undo it by; null if nothing was recorded.")
 
 
-class Lesson(Answer):
+class LessonAnswer(Answer):
     id: int
     time: str
     label: Literal["spam", "ham", "forget"]
@@ -137,11 +141,11 @@ class Lesson(Answer):
 
 
 class LessonPage(Answer):
-    items: list[Lesson]
+    items: list[LessonAnswer]
     next: int | None = Field(description="Pass it as `before`. null on the last page.")
 
 
-class Undone(Answer):
+class UndoAnswer(Answer):
     matched: int
     undone: int
 
@@ -156,23 +160,14 @@ class MailGroups(Answer):
     total: int = Field(description="How many there are, `limit` aside.")
 
 
-class User(Answer):
+class UserAnswer(Answer):
     user: str = Field(description="The one name under which their data is kept.")
     aliases: list[str] = Field(description="Other addresses at which they have had mail.")
     is_filtered: bool
     spam_threshold: float
-    standing: Literal["muted", "ordinary", "trusted"]
+    standing: Standing
     known_senders: list[KnownSender]
     contacts: int = Field(description="Hashes of whom they wrote to, and of their Message-IDs.")
-
-
-class Rule(Answer):
-    id: int
-    owner: str = Field(description="A user, @domain, or empty for the site.")
-    sender: str
-    action: Literal["allow", "block"]
-    time: str
-    author: str
 
 
 class Rules(Answer):
@@ -180,19 +175,10 @@ class Rules(Answer):
     warning: str = Field(description="Why the allow rules among them may not work, or empty.")
 
 
-class AddedRule(Answer):
+class RuleAnswer(Answer):
     rule: Rule
     replaced: Rule | None = Field(description="The opposite rule, whose place it took.")
     warning: str = Field(description="Why it may not work, or empty.")
-
-
-class Reporter(Answer):
-    name: str
-    standing: Literal["muted", "ordinary", "trusted"]
-    spam: int
-    ham: int
-    kept_personal: int = Field(description="How many of those reports teach only themselves.")
-    last_report: str | None
 
 
 class Reporters(Answer):
@@ -201,20 +187,6 @@ class Reporters(Answer):
 
 class Reconsidered(Answer):
     messages: int = Field(description="How many they have reported so far.")
-
-
-class HeldReport(Answer):
-    id: str
-    time: str
-    reason: str
-    detail: str
-    label: Literal["spam", "ham", "forget"] | None = Field(
-        description="null if it asks for several."
-    )
-    route: str
-    reporter: str = Field(description="Empty if it is untrusted.")
-    sender: str = Field(description="Of the envelope, so it may be forged.")
-    subject: str
 
 
 class HeldReports(Answer):
@@ -229,10 +201,13 @@ class ReportedMessage(Answer):
     verdict: str
 
 
+@dataclass(frozen=True, slots=True)
 class ShownReport(HeldReport):
+    """`problem` says why it has no messages, if so. `text` is the start of its source."""
+
     messages: list[ReportedMessage]
-    problem: str = Field(description="Why it has no messages, or empty.")
-    text: str = Field(description="Its source.")
+    problem: str
+    text: str
     is_cut: bool
 
 

@@ -64,7 +64,7 @@ async def start_admin(sock: socket.socket, spam_filter: Filter) -> Callable[[], 
     """Serves on a listening socket, and returns the function that stops it."""
     log.addFilter(_is_our_fault)
     runner = web.AppRunner(
-        _Site(spam_filter).application(),
+        _Routes(spam_filter).application(),
         logger=log,
         access_log=None,
         keepalive_timeout=_IDLE_SECONDS,
@@ -81,7 +81,7 @@ def _is_our_fault(record: logging.LogRecord) -> bool:
     return not isinstance(error, HttpProcessingError | web.RequestPayloadError)
 
 
-class _Site:
+class _Routes:
     def __init__(self, spam_filter: Filter) -> None:
         self._filter = spam_filter
         # Apart, so that requests without the token cannot crowd out those with it.

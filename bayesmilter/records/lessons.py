@@ -10,7 +10,7 @@ from bayesmilter.config.feedback import Request
 from bayesmilter.records.imprint import Imprint
 from bayesmilter.records.people import User
 from bayesmilter.text import without_old_escapes
-from bayesmilter.times import iso_time
+from bayesmilter.times import Moment, iso_time
 
 
 class Kind(StrEnum):
@@ -169,7 +169,7 @@ class HeldReport:
     """A report that taught nothing."""
 
     id: str
-    time: float
+    time: Moment
     reason: str
     detail: str
     label: Request | None  # None means that it went to more than one feedback address.

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any, Literal, NewType
 
-from bayesmilter.times import iso_time
+from bayesmilter.times import Moment, iso_time
 
 # The one name under which a person's data is kept. Only `Directory` makes one from a typed name.
 # Where a user is optional, None stands for the site.
@@ -29,7 +29,7 @@ class Reporter:
     spam: int  # This and the next two count reports.
     ham: int
     kept_personal: int
-    last_report: float | None
+    last_report: Moment | None
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self) | {"last_report": self.last_report and iso_time(self.last_report)}
@@ -41,7 +41,7 @@ class Rule:
     owner: str  # a user, "@domain", or empty for the site
     sender: str  # an address, "@domain" or "list:ID"
     action: RuleAction
-    time: float
+    time: Moment
     author: str
 
     def __str__(self) -> str:

@@ -131,7 +131,7 @@ class Scores:
 
 
 @dataclass(frozen=True, slots=True)
-class Estimate:
+class ExpectedMistakes:
     """From the site's own lessons, each scored without itself."""
 
     time: str
@@ -140,7 +140,7 @@ class Estimate:
 
 
 @dataclass(frozen=True, slots=True)
-class Upkeep:
+class LastUpkeep:
     """`lessons_since` came or went after `last_weighed`."""
 
     last_round: str | None
@@ -153,9 +153,9 @@ class Upkeep:
 class Learning:
     """Of the whole site, as it is now. `estimate` is null while there are no verdicts."""
 
-    estimate: Estimate | None
+    estimate: ExpectedMistakes | None
     ordinary_mail: SelfLearning
-    upkeep: Upkeep
+    upkeep: LastUpkeep
     tokenizer: Changeover
 
 
@@ -204,7 +204,7 @@ class SiteTotals:
     corrections: Corrections
     store: Store
     last_lesson: float
-    estimate: Estimate | None
+    estimate: ExpectedMistakes | None
     warnings: dict[str, bool]  # By its code, this says whether each one holds.
 
 

@@ -23,7 +23,7 @@ def state_of_learning(database: Database, settings: Settings, now: float) -> fig
     return figures.Learning(
         estimate=_estimate(estimate) if estimate else None,
         ordinary_mail=self_learning(database, settings, now),
-        upkeep=figures.Upkeep(
+        upkeep=figures.LastUpkeep(
             last_round=iso_time(last_round) if took else None,
             seconds=float(took.removesuffix(" s")) if took else None,
             last_weighed=iso_time(model.weighed_at) if model.weighed_at else None,
@@ -55,5 +55,5 @@ def describe_rate(rate: ErrorRate) -> str:
     )
 
 
-def _estimate(found: Estimate) -> figures.Estimate:
-    return figures.Estimate(iso_time(found.time), found.ham_lost, found.spam_missed)
+def _estimate(found: Estimate) -> figures.ExpectedMistakes:
+    return figures.ExpectedMistakes(iso_time(found.time), found.ham_lost, found.spam_missed)

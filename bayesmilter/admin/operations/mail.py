@@ -38,7 +38,9 @@ def stats_groups(call: Call, query: parameters.StatsGroupsQuery) -> answers.Grou
 def history(call: Call, query: parameters.HistoryQuery) -> answers.EntryPage:
     """Search the journal of scanned mail, newest first."""
     found = call.filter.journal.matches(query.limit + 1, before_id=query.before, **_chosen(query))
-    items = [answers.Entry(**x.as_json(), matched=matched) for x, matched in found[: query.limit]]
+    items = [
+        answers.EntryAnswer(**x.as_json(), matched=matched) for x, matched in found[: query.limit]
+    ]
     return answers.EntryPage(items=items, next=items[-1].id if len(found) > len(items) else None)
 
 
@@ -83,7 +85,7 @@ def _next_time(
     call: Call, imprint: Imprint, deliveries: Sequence[Delivery]
 ) -> dict[str, answers.Forecast]:
     judged = call.filter.judge(imprint, [x.address for x in deliveries[:_MOST_FORECASTS]])
-    rules = {rule.id: rule.as_json() for rule in call.filter.rules.find()}
+    rules = {rule.id: rule for rule in call.filter.rules.find()}
     return {
         x.address: answers.Forecast(
             **verdict_json(x.verdict),

@@ -1,5 +1,7 @@
 """Those who report, and the reports that are held."""
 
+from dataclasses import asdict
+
 from bayesmilter.admin import answers, parameters
 from bayesmilter.admin.call import Call, looking_up
 from bayesmilter.admin.operations.teaching import as_answer
@@ -8,7 +10,7 @@ from bayesmilter.feedback.report import Unusable
 from bayesmilter.records.journal import Entry
 from bayesmilter.records.lessons import HeldReport
 from bayesmilter.text import printable
-from bayesmilter.tokenizer.view import view_of
+from bayesmilter.tokenizer.view import views_of
 
 _SHOWN_BYTES = 32_768  # of a held report's source
 _SHOWN_CHARACTERS = 3000  # of the text of each message in it
@@ -16,8 +18,7 @@ _SHOWN_CHARACTERS = 3000  # of the text of each message in it
 
 def reporters(call: Call, query: parameters.Parameters) -> answers.Reporters:
     """Everyone who has reported or has a standing, the busiest first."""
-    rows = (reporter.as_json() for reporter in call.filter.reporters())
-    return answers.Reporters(items=[answers.Reporter(**row) for row in rows])
+    return answers.Reporters(items=call.filter.reporters())
 
 
 def set_standing(call: Call, query: parameters.StandingQuery) -> answers.Reconsidered:
@@ -27,8 +28,7 @@ def set_standing(call: Call, query: parameters.StandingQuery) -> answers.Reconsi
 
 def held_reports(call: Call, query: parameters.HeldQuery) -> answers.HeldReports:
     """The reports that taught nothing, newest first."""
-    found = call.filter.held.find(query.reason, query.reporter)
-    return answers.HeldReports(items=[answers.HeldReport(**x.as_json()) for x in found])
+    return answers.HeldReports(items=call.filter.held.find(query.reason, query.reporter))
 
 
 def show_held(call: Call, query: parameters.HeldId) -> answers.ShownReport:
@@ -39,7 +39,7 @@ def show_held(call: Call, query: parameters.HeldId) -> answers.ShownReport:
     except Unusable as error:
         originals, problem = [], str(error)
     return answers.ShownReport(
-        **report.as_json(),
+        **asdict(report),
         messages=[_reported(call, *numbered) for numbered in enumerate(originals, 1)],
         problem=problem,
         text=_in_lines(raw[:_SHOWN_BYTES].decode(errors="replace")),
@@ -55,11 +55,11 @@ def accept_held(call: Call, query: parameters.Accepting) -> answers.Accepted:
     return answers.Accepted(items=[as_answer(correction) for correction in done])
 
 
-def discard_held(call: Call, query: parameters.HeldId) -> answers.HeldReport:
+def discard_held(call: Call, query: parameters.HeldId) -> HeldReport:
     """Delete a held report."""
     report, _ = _held(call, query.id)
     call.filter.held.release([report.id])
-    return answers.HeldReport(**report.as_json())
+    return report
 
 
 def _held(call: Call, report_id: str) -> tuple[HeldReport, bytes]:
@@ -73,7 +73,7 @@ def _reported(call: Call, number: int, original: bytes | Entry) -> answers.Repor
     else:
         reading = call.filter.read(original)
         author, subject = reading.message.header(b"from"), reading.message.subject
-        view = view_of(reading.message, call.filter.settings.limits)
+        view = views_of(reading.message, call.filter.settings.limits)[0]
         text, verdict = "\n".join(view.body).strip(), call.filter.judge(reading, ()).verdict
     return answers.ReportedMessage(
         number=number,

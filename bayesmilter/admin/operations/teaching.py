@@ -50,16 +50,16 @@ def forget(call: Call, query: parameters.Forgetting) -> answers.Taught:
 def lessons(call: Call, query: parameters.LessonsQuery) -> answers.LessonPage:
     """List the ledger, newest first."""
     found = call.filter.lessons(query.limit + 1, before_id=query.before, **_chosen(query))
-    items = [answers.Lesson(**lesson.as_json()) for lesson in found[: query.limit]]
+    items = [answers.LessonAnswer(**lesson.as_json()) for lesson in found[: query.limit]]
     return answers.LessonPage(items=items, next=items[-1].id if len(found) > len(items) else None)
 
 
-def undo(call: Call, query: parameters.UndoQuery) -> answers.Undone:
+def undo(call: Call, query: parameters.UndoQuery) -> answers.UndoAnswer:
     """Remove the lessons that match every filter given. A label that one replaced comes back."""
     done = call.filter.undo(dry_run=query.dry_run, before_id=query.before, **_chosen(query))
     if query.id and not done.lessons:
         raise NotFound(f"there is no lesson {query.id} to undo; it may have been undone already")
-    return answers.Undone(matched=len(done.lessons), undone=done.undone)
+    return answers.UndoAnswer(matched=len(done.lessons), undone=done.undone)
 
 
 def as_answer(correction: Correction) -> answers.Taught:
