@@ -1,8 +1,126 @@
 ## bayesmilter's settings, each with its default. To change one, remove the "# " before it.
 ## `bayesmilter config show --defaults` prints this file; `bayesmilter config check` checks yours.
+##
+## Most sites change only these. Their sections come first below.
+##
+##   database                where the store is
+##   policy.subject_tag      mark the subject of spam
+##   policy.reject_above     refuse the clearest spam
+##   policy.spam_threshold   be stricter or more lenient
+##   policy.on_failure       pass or defer mail that cannot be scored
+##   users.domains           the site's mail domains
+##   users.unfiltered        who wants no filtering
+##   feedback.spam_address   where users forward missed spam
+##   feedback.ham_address    where users forward lost ham
+##   digest.enabled          tell users what in their Junk may be good
+##   admin.listen            turn on the console
+##   admin.token             the console's password
 
 ## An SQLAlchemy URL: sqlite:///PATH or postgresql://USER@HOST/NAME.
 # database: 'sqlite:///~/.local/share/bayesmilter/store.db'
+
+## Verdicts and actions. Thresholds are probabilities; `evaluate` recommends them.
+policy:
+  ## ASCII text put before the subject of spam, such as "[SPAM]". Breaks DKIM.
+  # subject_tag: null
+  ## Refuse spam at or above this. Behind a queue (content_filter, LMTP) a refusal becomes a bounce
+  ## to a forged sender.
+  # reject_above: null
+  ## At or above this, mail is spam.
+  # spam_threshold: 0.999
+  ## When mail cannot be scored: pass it on as unsure, or defer with 451.
+  # on_failure: pass
+  ## Below this, mail is ham. Between the two it is unsure.
+  # ham_threshold: 0.5
+  ## Milter only: ask the MTA to hold spam at or above this.
+  # quarantine_above: null
+  ## Spam is tagged and not filed, as after `setup --trial`. Another filter's verdicts are noted,
+  ## for `stats` to compare.
+  # trial: false
+
+## Who is who, and who is treated differently. See docs/users.md.
+users:
+  ## The site's mail domains, beyond those that logins and aliases name.
+  # domains: []
+  ## Addresses and "@domains" whose mail is never called spam.
+  # unfiltered: []
+  ## Tables in the form of Postfix's virtual or aliases. Changes are noticed.
+  # alias_files: []
+  ## More aliases, each as ALIAS: USER. These beat the files.
+  # aliases: {}
+  ## Any of these begins an address's extension, as in Postfix.
+  # recipient_delimiter: +
+  ## Own values of policy.spam_threshold, each for an address or "@domain".
+  # spam_thresholds: {}
+  ## Let allowed and known senders through on their From alone, unless DMARC fails. Anyone can
+  ## forge a From.
+  # allow_unauthenticated: false
+  ## How long outgoing mail lets its replies and recipients in; 0 is off.
+  # correspondent_days: 180.0
+
+## Learning from users' reports. See docs/feedback.md.
+feedback:
+  ## Mail forwarded here is learned as spam.
+  # spam_address: null
+  ## Mail forwarded here is learned as ham.
+  # ham_address: null
+  ## Mail forwarded here is forgotten.
+  # forget_address: null
+  ## Clients of the MTA that may report.
+  # trusted_networks: []
+  ## Accept the SASL login in the MTA's Received header. Only for a Postfix with
+  ## smtpd_sasl_authenticated_header = yes.
+  # trust_received_login: false
+  ## Makes an address of a login without one; null is spam_address's domain.
+  # login_domain: null
+  ## Lessons from one reporter in 24 hours. Folder moves are exempt.
+  # daily_cap: 200
+  ## When a trusted reporter is told by mail what came of a report.
+  # receipts: failures
+  ## The SMTP server that takes receipts; null is the proxy's next hop.
+  # receipt_server: null
+  ## The From of a receipt; null is postmaster at the reporter's domain.
+  # receipt_from: null
+  ## How long a report that failed is kept.
+  # held_days: 30.0
+  ## Reports kept for each reason.
+  # max_held: 1000
+  ## Bytes kept for each reason; one report gets at most a quarter.
+  # max_held_bytes: 67108864
+  ## Maildir or IMAP folders to poll; docs/polling.md lists their keys.
+  # mailboxes: []
+  ## The pause between two polls.
+  # poll_seconds: 60.0
+
+## A short daily mail to each user, of the messages in their Junk that may be good.
+digest:
+  ## Needs `bayesmilter tend` and feedback.ham_address.
+  # enabled: false
+  ## When it is sent, by the server's clock.
+  # hour: 7
+  ## A folder of your own wording, made by `bayesmilter digest templates`.
+  # templates: null
+
+## The HTTP API, metrics and console.
+admin:
+  ## HOST:PORT or unix:PATH.
+  # listen: null
+  ## Needed for all but health and metrics: `openssl rand -hex 24` makes one.
+  # token: null
+  ## How long a request waits for the store. Health and metrics wait 5 at most.
+  # store_seconds: 30.0
+  ## When `stats`, the console and the metrics warn. null turns a warning off.
+  warnings:
+    ## One class has more than this many times the other's lessons.
+    # class_ratio: 10.0
+    ## Mail flows, but nobody has corrected a message for this many days.
+    # feedback_days: 14.0
+    ## Mistakes, or unjudged mail, exceed this many times their usual share.
+    # rise_factor: 3.0
+    ## One reporter made more than this share of the week's corrections.
+    # reporter_share: 0.75
+    ## The lessons have reached this share of expiry.max_lessons.
+    # cap_share: 0.9
 
 ## Other defaults for tokenizer, scoring, training and policy. classic is the plain six-step rule;
 ## textbook is whole-message naive Bayes.
@@ -75,25 +193,6 @@ daemon:
   ## The log goes to standard error; info has one line a message.
   # log_level: info
 
-## Verdicts and actions. Thresholds are probabilities; `evaluate` recommends them.
-policy:
-  ## At or above this, mail is spam.
-  # spam_threshold: 0.999
-  ## Below this, mail is ham. Between the two it is unsure.
-  # ham_threshold: 0.5
-  ## ASCII text put before the subject of spam, such as "[SPAM]". Breaks DKIM.
-  # subject_tag: null
-  ## Refuse spam at or above this. Behind a queue (content_filter, LMTP) a refusal becomes a bounce
-  ## to a forged sender.
-  # reject_above: null
-  ## Milter only: ask the MTA to hold spam at or above this.
-  # quarantine_above: null
-  ## Spam is tagged and not filed, as after `setup --trial`. Another filter's verdicts are noted,
-  ## for `stats` to compare.
-  # trial: false
-  ## When mail cannot be scored: pass it on as unsure, or defer with 451.
-  # on_failure: pass
-
 ## The headers that we add. Incoming copies of them are removed.
 headers:
   ## Verdict, probability and id.
@@ -105,64 +204,10 @@ headers:
   ## Points, with 5.0 as the threshold.
   # status: X-Spam-Status
 
-## Who is who, and who is treated differently. See docs/users.md.
-users:
-  ## The site's mail domains, beyond those that logins and aliases name.
-  # domains: []
-  ## Tables in the form of Postfix's virtual or aliases. Changes are noticed.
-  # alias_files: []
-  ## More aliases, each as ALIAS: USER. These beat the files.
-  # aliases: {}
-  ## Any of these begins an address's extension, as in Postfix.
-  # recipient_delimiter: +
-  ## Own values of policy.spam_threshold, each for an address or "@domain".
-  # spam_thresholds: {}
-  ## Addresses and "@domains" whose mail is never called spam.
-  # unfiltered: []
-  ## Let allowed and known senders through on their From alone, unless DMARC fails. Anyone can
-  ## forge a From; prefer tokenizer.authserv_ids.
-  # allow_unauthenticated: false
-  ## How long outgoing mail lets its replies and recipients in; 0 is off.
-  # correspondent_days: 180.0
-
 ## Signatures, which are verified only where a proof matters. See docs/users.md.
 dkim:
   ## The name server that is asked for keys: system, ADDRESS:PORT or off.
   # resolver: system
-
-## Learning from users' reports. See docs/feedback.md.
-feedback:
-  ## Mail forwarded here is learned as spam.
-  # spam_address: null
-  ## Mail forwarded here is learned as ham.
-  # ham_address: null
-  ## Mail forwarded here is forgotten.
-  # forget_address: null
-  ## Clients of the MTA that may report.
-  # trusted_networks: []
-  ## Accept the SASL login in the MTA's Received header. Only for a Postfix with
-  ## smtpd_sasl_authenticated_header = yes.
-  # trust_received_login: false
-  ## Makes an address of a login without one; null is spam_address's domain.
-  # login_domain: null
-  ## Lessons from one reporter in 24 hours. Folder moves are exempt.
-  # daily_cap: 200
-  ## When a trusted reporter is told by mail what came of a report.
-  # receipts: failures
-  ## The SMTP server that takes receipts; null is the proxy's next hop.
-  # receipt_server: null
-  ## The From of a receipt; null is postmaster at the reporter's domain.
-  # receipt_from: null
-  ## How long a report that failed is kept.
-  # held_days: 30.0
-  ## Reports kept for each reason.
-  # max_held: 1000
-  ## Bytes kept for each reason; one report gets at most a quarter.
-  # max_held_bytes: 67108864
-  ## Maildir or IMAP folders to poll; docs/polling.md lists their keys.
-  # mailboxes: []
-  ## The pause between two polls.
-  # poll_seconds: 60.0
 
 ## The process that moves mail, learns from mailboxes and makes backups. See docs/tend.md.
 tend:
@@ -170,15 +215,6 @@ tend:
   # doveadm: [doveadm]
   ## The folder for an SQLite store's backups; null is backups/ beside it.
   # backups: null
-
-## A short daily mail to each user, of the messages in their Junk that may be good.
-digest:
-  ## Needs `bayesmilter tend` and feedback.ham_address.
-  # enabled: false
-  ## When it is sent, by the server's clock.
-  # hour: 7
-  ## A folder of your own wording, made by `bayesmilter digest templates`.
-  # templates: null
 
 ## The record of scanned mail, for `history`, `explain --id` and inline forwards.
 journal:
@@ -192,27 +228,6 @@ journal:
   # token_days: 7.0
   ## Most messages whose tokens are kept, in at most 6 kB each on average.
   # max_token_entries: 120000
-
-## The HTTP API, metrics and console.
-admin:
-  ## HOST:PORT or unix:PATH.
-  # listen: null
-  ## Needed for all but health and metrics: `openssl rand -hex 24` makes one.
-  # token: null
-  ## How long a request waits for the store. Health and metrics wait 5 at most.
-  # store_seconds: 30.0
-  ## When `stats`, the console and the metrics warn. null turns a warning off.
-  warnings:
-    ## One class has more than this many times the other's lessons.
-    # class_ratio: 10.0
-    ## Mail flows, but nobody has corrected a message for this many days.
-    # feedback_days: 14.0
-    ## Mistakes, or unjudged mail, exceed this many times their usual share.
-    # rise_factor: 3.0
-    ## One reporter made more than this share of the week's corrections.
-    # reporter_share: 0.75
-    ## The lessons have reached this share of expiry.max_lessons.
-    # cap_share: 0.9
 
 ## What counts as a token.
 tokenizer:

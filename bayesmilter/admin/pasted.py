@@ -18,7 +18,7 @@ _FIELDS = re.compile(
     (?: [!-9;-~]++ [ \t]*+ : .*+ \n? (?: [ \t] .*+ \n? )*+ )++
     """
 )
-_MAIL_FIELD = re.compile(r"(?im)^(?:from|subject|received|message-id|content-type)[ \t]*:")
+_MAIL_FIELD = re.compile(r"(?im)^(from|subject|received|message-id|content-type)[ \t]*:")
 _CONTENT_TYPE = re.compile(r"(?im)^content-type[ \t]*+:[ \t]*+(.*+(?:\n[ \t].*+)*+)")
 _CHARSET = re.compile(
     r"""(?ix)
@@ -51,8 +51,13 @@ def as_sent(text: str) -> bytes:
 
 def _from_the_headers_on(text: str) -> str:
     """Drops what was copied along from above the message, such as a note or a window's title."""
-    headers = (found for found in _FIELDS.finditer(text) if _MAIL_FIELD.search(found[0]))
-    return text[next((found.start() for found in headers), 0) :]
+    for block in _FIELDS.finditer(text):
+        names = {name.lower() for name in _MAIL_FIELD.findall(block[0])}
+        # Below other text, a From and a Subject alone may be the message's own words.
+        is_a_header = len(names) > 1 and names - {"from", "subject"}
+        if is_a_header or (names and not block.start()):
+            return text[block.start() :]
+    return text
 
 
 def _parts(text: str) -> list[str]:

@@ -26,7 +26,8 @@ def test_a_content_type_that_the_body_quotes_changes_nothing():
 
 
 def test_text_without_headers_is_kept():
-    assert as_sent("Dear friend,\n明天开会\n") == "Dear friend,\n明天开会\n".encode()
+    text = "Dear friend,\n明天开会\n\nFrom: The Bank\nSubject: Your funds\n"
+    assert as_sent(text) == text.encode()
 
 
 def test_an_mbox_stays_one():

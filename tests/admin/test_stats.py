@@ -114,8 +114,8 @@ def test_warnings_about_stolen_accounts_and_rules_that_cannot_work(trained):
         deliver(trained, message("spam", number), "victim@example.net", login="pat@example.org")
     assert "pat@example.org has probably been stolen" in warnings()["stolen-account"]
     Filter(Settings(), trained).rules.add("allow", "@example.com")
-    assert "tokenizer.authserv_ids" in warnings()["no-authentication"]
-    assert "no-authentication" not in warnings(tokenizer={"authserv_ids": ["mx.example.org"]})
+    assert "no-authentication" not in warnings()
+    assert "no sender can be proven" in warnings(dkim={"resolver": "off"})["no-authentication"]
 
 
 def test_a_reporter_whose_reports_stay_personal_is_named_until_the_admin_rules(database):
