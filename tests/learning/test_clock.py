@@ -33,13 +33,13 @@ def test_a_clock_that_is_a_year_ahead_for_two_minutes_loses_nothing(site):
 
     def kept():
         mail = site.journal.search(9), site.held.find()
-        return *map(len, mail), site.users.count_contacts("a"), site.learned()
+        return *map(len, mail), site.users.count_contacts("a@example.org"), site.learned()
 
     before = kept()
     for seconds in (YEAR, YEAR + 120):
         ahead(site, seconds).maintain()
         assert "clock-jumped" in warnings(site)
-    assert kept() == before == (1, 1, 2, {"spam": 60, "ham": 60})
+    assert kept() == before == (1, 1, 4, {"spam": 60, "ham": 60})
     record_scans(site.database, mixed_message(1), to=(TRAP,))
     assert site.maintain(wait_for_disputes=False).trapped == 1
     assert "clock-jumped" in warnings(site)

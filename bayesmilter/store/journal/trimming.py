@@ -44,6 +44,7 @@ def trim_large_entries(database: Database, settings: Journal) -> None:
         size = sa.func.length(table.c.token_keys) + sa.func.coalesce(
             sa.func.length(table.c.opening_keys), 0
         )
+        size += sa.func.length(table.c.claims)
         sizes = sa.select(table.c.id, size.label("size"))
         _trim_large(database, (table,), sizes, _USUAL_TOKEN_BYTES, settings.max_token_entries)
 
