@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from bayesmilter.addresses import canonical
+from bayesmilter.addresses import canonical, domain_of
 from bayesmilter.errors import ConfigError
 
 log = logging.getLogger(__name__)
@@ -38,11 +38,25 @@ def read_table(path: Path) -> AliasTable:
 
 def current_table(path: Path) -> AliasTable:
     """Read again only when the file has changed. One that cannot be read is logged, and empty."""
+    return _cached_table(path, _stamp(path))
+
+
+def current_domains(path: Path) -> frozenset[str]:
+    """Returns the domains of the table's aliases, without walking it for every message."""
+    return _cached_domains(path, _stamp(path))
+
+
+def _stamp(path: Path) -> object:
     try:
         status = os.stat(path)
     except OSError:
-        return _cached_table(path, None)
-    return _cached_table(path, (status.st_ino, status.st_ctime_ns, status.st_size))
+        return None
+    return status.st_ino, status.st_ctime_ns, status.st_size
+
+
+@functools.lru_cache(maxsize=16)
+def _cached_domains(path: Path, stamp: object) -> frozenset[str]:
+    return frozenset(map(domain_of, _cached_table(path, stamp)))
 
 
 @functools.lru_cache(maxsize=16)

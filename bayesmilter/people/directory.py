@@ -11,7 +11,7 @@ from functools import cached_property
 
 from bayesmilter.addresses import ascii_domain, canonical, domain_of
 from bayesmilter.config.settings import Settings
-from bayesmilter.people.alias_table import current_table
+from bayesmilter.people.alias_table import current_domains, current_table
 from bayesmilter.records.people import User
 
 _MOST_EXPANSIONS = 1000  # as Postfix's virtual_alias_expansion_limit
@@ -49,7 +49,8 @@ class Directory:
         return readers[0] if len(readers) == 1 else User(self.address_of(name))
 
     def is_local(self, address: str) -> bool:
-        return domain_of(address) in self._local_domains
+        domain, files = domain_of(address), self._users.alias_files
+        return domain in self._named_domains or any(domain in current_domains(x) for x in files)
 
     def address_of(self, name: str) -> str:
         """Returns it canonical and without its extension, but still an alias if it is one."""
@@ -69,9 +70,9 @@ class Directory:
         return Treatment(self._site_threshold, is_filtered=True)
 
     @cached_property
-    def _local_domains(self) -> set[str]:
+    def _named_domains(self) -> set[str]:
         named = (domain_of("@" + name) for name in self._users.domains)
-        aliased = (domain_of(alias) for table in self._tables for alias in table)
+        aliased = map(domain_of, self._users.aliases)
         return {"", self._login_domain, *map(ascii_domain, named), *aliased}
 
     def _expanded(self, name: str, *, with_catch_all: bool) -> tuple[User, ...]:
