@@ -1,18 +1,23 @@
 """Weighted token counts, held in memory for a look-up that costs microseconds."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesmilter.batches import batches
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.tokenizer.tokens import Keys
 
 Counts = NDArray[np.int32]  # one row a token: spam, ham
 
 NO_KEYS: Keys = np.empty(0, np.int64)
+
+LESSONS_AT_ONCE = 250
 
 _STEPS_IN_A_BUCKET = 3  # enough for nine keys in ten
 
@@ -46,6 +51,10 @@ def counts_of(label: Label, weight: int) -> Counts:
     return np.array([(weight, 0) if label == Label.SPAM else (0, weight)], np.int32)
 
 
+def column_of(label: Label) -> int:
+    return 0 if label == Label.SPAM else 1
+
+
 class Model(Protocol):
     def look_up(self, keys: Keys) -> tuple[Counts, Totals]:
         """`keys` are distinct. The counts are the caller's to change. Raises StoreError."""
@@ -54,6 +63,16 @@ class Model(Protocol):
 def is_unseen(counts: Counts) -> NDArray[np.bool_]:
     unseen: NDArray[np.bool_] = (counts[:, 0] | counts[:, 1]) == 0
     return unseen
+
+
+def numbered(many: Sequence[Keys]) -> tuple[Keys, list[NDArray[np.intp]]]:
+    """Returns all their keys, sorted and distinct, and the places of each one's keys among those.
+
+    Messages share most of their tokens, so a batch of them is counted much quicker by places.
+    """
+    keys, places = np.unique(np.concatenate([NO_KEYS, *many]), return_inverse=True)
+    ends = list(accumulate(map(len, many), initial=0))
+    return keys, [places[start:end] for start, end in pairwise(ends)]
 
 
 class _Run:
@@ -160,6 +179,16 @@ class CountTable:
             self.add(keys, counts_of(label, weight))
         if weight or lessons:
             self.totals = self.totals.plus(label, weight, lessons)
+
+    def count_all(self, lessons: Sequence[tuple[Keys, Label, int]]) -> None:
+        """Adds to the weights of many lessons, which are among the totals already."""
+        for batch in batches(lessons, LESSONS_AT_ONCE):
+            keys, places = numbered([own for own, _, _ in batch])
+            change = np.zeros((len(keys), 2), np.int32)
+            for at, (_, label, weight) in zip(places, batch, strict=True):
+                change[:, column_of(label)][at] += weight
+                self.totals = self.totals.plus(label, weight, 0)
+            self.add(keys, change)
 
     def add(self, keys: Keys, change: Counts) -> None:
         """`keys` are sorted and distinct; `change` is one row for each, or one for all."""

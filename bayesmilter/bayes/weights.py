@@ -5,7 +5,18 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from bayesmilter.bayes.counts import Counts, CountTable, Model, Totals, counts_of
+from bayesmilter.batches import batches
+from bayesmilter.bayes.counts import (
+    LESSONS_AT_ONCE,
+    Counts,
+    CountTable,
+    Model,
+    Totals,
+    column_of,
+    counts_of,
+    is_unseen,
+    numbered,
+)
 from bayesmilter.bayes.score import score
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.config.scoring import Training
@@ -70,20 +81,37 @@ def replay(
     weights: dict[E, int] = {}
     passes = 0
     while waiting := [x for x in waiting if passes < _most_weight(x.is_correction, training)]:
-        for example, keys in with_keys(waiting):
-            weight = weights.setdefault(example, 0)
-            if example.is_correction and weight >= _fair_weight(example.label, table.totals):
-                continue
-            if training.margin is None or (
-                _lead(keys, example.label, *table.look_up(keys), settings) < margin
-            ):
-                table.count(keys, example.label, 1, lessons=0)
-                weights[example] = weight + 1
+        for batch in batches(with_keys(waiting), LESSONS_AT_ONCE):
+            _count_those_needed(batch, weights, table, margin, settings)
         passes += 1
     # Only now, or more weight for spam would make up for the guard of a lopsided store.
     spam = sum(example.label == Label.SPAM for example in examples)
     table.totals = replace(table.totals, spam_lessons=spam, ham_lessons=len(examples) - spam)
     return weights, table
+
+
+def _count_those_needed(
+    batch: list[tuple[E, Keys]],
+    weights: dict[E, int],
+    table: CountTable,
+    margin: float,
+    settings: Settings,
+) -> None:
+    """Each lesson is judged after those before it have been counted."""
+    keys, places = numbered([own for _, own in batch])
+    before, totals = table.look_up(keys)
+    counts = before.copy()
+    for (example, own), at in zip(batch, places, strict=True):
+        label, weight = example.label, weights.setdefault(example, 0)
+        if example.is_correction and weight >= _fair_weight(label, totals):
+            continue
+        if margin == math.inf or _lead(own, label, counts.take(at, 0), totals, settings) < margin:
+            counts[:, column_of(label)][at] += 1
+            totals, weights[example] = totals.plus(label, 1, 0), weight + 1
+    counts -= before
+    (changed,) = (~is_unseen(counts)).nonzero()
+    table.add(keys.take(changed), counts.take(changed, 0))
+    table.totals = totals
 
 
 def _fair_weight(label: Label, totals: Totals) -> int:

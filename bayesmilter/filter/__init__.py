@@ -56,6 +56,7 @@ if TYPE_CHECKING:  # Methods import these when they run, which keeps `classify` 
     from bayesmilter.reporting.figures import Stats
 
 _PYTHON = "python"  # The ledger names this as the reporter if the caller names nobody.
+_IDLE_REFRESH_SECONDS = 15
 
 
 class Filter:
@@ -77,6 +78,7 @@ class Filter:
         )
         self._clock, self._writer = clock, JournalWriter(self.database, settings.journal)
         self._prover = Prover()
+        self._last_seen: object = None
         model = QueriedModel(self.database, settings.tokenizer.features)
         self._judge = Judge(settings, model, QueriedAcquaintances(self.database))
 
@@ -111,11 +113,17 @@ class Filter:
         return self._judging_by(model, CachedAcquaintances(self.database))
 
     def refresh(self) -> None:
-        known, model = self._judge.known, self._judge.models
+        """An SQLite store whose files have not changed is opened only now and then."""
+        known, model, file = self._judge.known, self._judge.models, self.database.file
+        stamp = file and file.stamp()
+        seen = stamp, self.settings, time.monotonic() // _IDLE_REFRESH_SECONDS
+        if stamp and seen == self._last_seen:
+            return
         if isinstance(known, CachedAcquaintances) and isinstance(model, CachedModel):
             # The rules come first, so that no verdict is given while those that allow are unknown.
             known.refresh(self.settings.users.correspondent_days)
             model.refresh()
+        self._last_seen = seen
 
     # Judging
 

@@ -9,8 +9,10 @@ import pytest
 
 from bayesmilter.bayes.counts import CountTable, Totals
 from bayesmilter.bayes.score import score
-from bayesmilter.bayes.verdict import probability_of
+from bayesmilter.bayes.verdict import Label, probability_of
+from bayesmilter.bayes.weights import Example, margin_for, replay
 from bayesmilter.config.scoring import Scoring
+from bayesmilter.config.settings import Settings
 
 
 def joint(probabilities):
@@ -71,6 +73,31 @@ def test_the_count_table_equals_a_dict():
         plain.update((key, side) for key in keys.tolist())
     keys = np.unique(pool)
     assert table.look_up(keys)[0].tolist() == [[plain[k, 0], plain[k, 1]] for k in keys.tolist()]
+
+
+def test_weighing_in_batches_equals_weighing_one_by_one():
+    chance, settings = np.random.default_rng(2), Settings()
+    pool = chance.integers(-(2**63), 2**63, 3000)
+    lessons = {
+        Example(f"{n:04}", label): np.unique(chance.choice(pool[start : start + 2000], 60))
+        for n in range(300)
+        for label, start in ((Label.SPAM, 0), (Label.HAM, 1000))
+    }
+    plain, expected = CountTable(), Counter()
+    for _ in range(settings.training.passes):
+        for example, keys in lessons.items():
+            log_odds = score(keys, *plain.look_up(keys), settings.scoring).log_odds
+            lead = log_odds if example.label == Label.SPAM else -log_odds
+            if lead < margin_for(len(lessons), settings.training):
+                plain.count(keys, example.label, 1, lessons=0)
+                expected[example] += 1
+    weights, table = replay(list(lessons), lambda xs: ((x, lessons[x]) for x in xs), settings)
+    summed = CountTable()
+    summed.count_all([(lessons[x], x.label, weight) for x, weight in weights.items()])
+    assert +Counter(weights) == expected
+    assert len(set(weights.values())) > 1
+    for each in (table, summed):
+        assert all(map(np.array_equal, each.rows(), plain.rows()))
 
 
 def test_one_count_of_a_token_can_cross_zero_without_changing_the_other():

@@ -16,6 +16,7 @@ from pathlib import Path
 from bayesmilter.errors import StoreError
 
 _RETRY_SECONDS = 0.01
+_SETTLING_SECONDS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +46,17 @@ class SqliteFile:
 
     def inodes(self) -> Inodes:
         return Inodes(_inode(self.path), _inode(self.log))
+
+    def stamp(self) -> object:
+        """Differs after any commit. None if it was written so lately that one may be under way."""
+        stamps = []
+        for path in (self.path, self.log):
+            with suppress(OSError):
+                if (found := os.stat(path)).st_size:  # readers make an empty log, and remove it
+                    if abs(time.time() - found.st_ctime) < _SETTLING_SECONDS:
+                        return None
+                    stamps.append((found.st_ino, found.st_size, found.st_ctime_ns))
+        return stamps or None
 
     def is_another(self) -> bool:
         """Whether a file has been put in the place of the one that we last used."""

@@ -21,10 +21,12 @@ from bayesmilter.store.ledger.lessons import (
     select_lessons,
     weights_by_lesson,
 )
+from bayesmilter.store.models.counts import current_state
 from bayesmilter.text import printable
 from bayesmilter.tokenizer.tokens import Keys
 
 _REWEIGHED_AT_ONCE = 200  # lessons in one transaction: a report waits for no more
+_FIRST_WEIGHED_AT_ONCE = 4000  # which take a few seconds
 
 
 def count_lesson(
@@ -107,11 +109,17 @@ def set_current(
 
 
 def reweigh(database: Database, token_version: int, wanted: Mapping[int, Weight]) -> None:
-    """Sets these weights in small transactions. A lesson that is gone is passed over."""
-    for ids in batches(wanted, _REWEIGHED_AT_ONCE):
+    """Sets these weights in small transactions. A lesson that is gone is passed over.
+
+    Each rewrites the rows of all common tokens, so a model that has no counts yet takes larger.
+    """
+    model = current_state(database).models.get(token_version)
+    is_first = model is not None and not (model.totals.spam or model.totals.ham)
+    for ids in batches(wanted, _FIRST_WEIGHED_AT_ONCE if is_first else _REWEIGHED_AT_ONCE):
         with changing(database) as change:
             if token_version in change.models:
                 _reweigh(change, token_version, {x: wanted[x] for x in ids})
+                change.needs_reload |= len(ids) > _REWEIGHED_AT_ONCE
 
 
 def add_token_names(change: Change, names: Mapping[int, str]) -> None:
@@ -148,12 +156,14 @@ def _reweigh(change: Change, version: int, wanted: Mapping[int, Weight]) -> None
     is_wanted = among(connection, lessons.c.id, list(before))
     counted = select_lessons(connection, is_wanted, lessons.c.is_counted)
     keys = keys_by_lesson(connection, version, [lesson.id for lesson in counted])
+    changes = []
     for lesson in counted:
         assert lesson.label
         old, new = before[lesson.id], wanted[lesson.id]
-        table.count(keys[lesson.id], lesson.label, new.times - old.times, 0)
+        changes.append((keys[lesson.id], lesson.label, new.times - old.times))
         if more := new.is_fingerprinted - old.is_fingerprinted:
             table.add(np.sort(fingerprints(keys[lesson.id])), counts_of(lesson.label, more))
+    table.count_all(changes)
     for weight in {wanted[x] for x in before}:
         is_chosen = among(connection, weights.c.id, [x for x in before if wanted[x] == weight])
         statement = sa.update(weights).where(is_chosen, weights.c.token_version == version)
