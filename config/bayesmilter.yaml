@@ -19,17 +19,19 @@
 ## An SQLAlchemy URL: sqlite:///PATH or postgresql://USER@HOST/NAME.
 # database: 'sqlite:///~/.local/share/bayesmilter/store.db'
 
-## Verdicts and actions. Thresholds are probabilities; `evaluate` recommends them.
+## Verdicts and actions. Thresholds are probabilities.
 policy:
   ## ASCII text put before the subject of spam, such as "[SPAM]". Breaks DKIM.
   # subject_tag: null
   ## Refuse spam at or above this. Behind a queue (content_filter, LMTP) a refusal becomes a bounce
   ## to a forged sender.
   # reject_above: null
-  ## At or above this, mail is spam.
-  # spam_threshold: 0.999
+  ## At or above this, mail is spam. auto fits it to the site's lessons.
+  # spam_threshold: auto
   ## When mail cannot be scored: pass it on as unsure, or defer with 451.
   # on_failure: pass
+  ## auto: how many missed spam one lost ham is worth.
+  # lost_ham_cost: 10.0
   ## Below this, mail is ham. Between the two it is unsure.
   # ham_threshold: 0.5
   ## Milter only: ask the MTA to hold spam at or above this.
@@ -281,8 +283,8 @@ training:
   # passes: 3
   ## The passes for a correction, and so the most that it counts.
   # max_weight: 6
-  ## Also learn from mail that was answered, or that nobody disputed. The second works only while
-  ## users do report mistakes.
+  ## Also learn from mail that was answered, that a user who reports did not dispute and, with
+  ## `tend`, from the mailboxes each night.
   # ordinary_mail: true
   ## Addresses that get nothing but spam. Mail to them is learned as spam.
   # spam_traps: []

@@ -9,6 +9,7 @@ from bayesmilter.bayes.fingerprints import fingerprints
 from bayesmilter.bayes.graham import floored
 from bayesmilter.bayes.personal import PersonalModel
 from bayesmilter.bayes.score import Score, score
+from bayesmilter.bayes.threshold import site_threshold
 from bayesmilter.bayes.verdict import Verdict, log_odds_of
 from bayesmilter.config.scoring import Scoring
 from bayesmilter.config.settings import Settings
@@ -43,7 +44,6 @@ def assess(
 ) -> Assessment:
     """Raises StoreError."""
     scoring, size = settings.scoring, len(keys)
-    threshold = spam_threshold or settings.policy.spam_threshold
     if scoring.uses_fingerprints:
         keys = np.concatenate((keys, fingerprints(keys)))
     counts, totals = model.look_up(keys)
@@ -53,6 +53,7 @@ def assess(
         counts[size:][own[size:].any(axis=1)] = 0  # about a near copy, the user's word is final
         counts, totals = counts + own, personal.added_to(totals)
     result = score(keys[:size], counts[:size], totals, scoring)
+    threshold = spam_threshold or site_threshold(totals, settings.policy)
     spam_from, convicting = log_odds_of(threshold), None
     for passage in passages_in(opening, keys[:size]) if result.log_odds < spam_from else ():
         if passage.is_of_other_view:  # it has keys of its own, which go after the fingerprints
@@ -87,15 +88,13 @@ def _with_more(
     return np.concatenate((keys, more)), np.concatenate((counts, more_counts)), own
 
 
-def label_of(
-    log_odds: float, totals: Totals, settings: Settings, spam_threshold: float | None = None
-) -> Verdict:
+def label_of(log_odds: float, totals: Totals, settings: Settings, threshold: float) -> Verdict:
     if reason := totals.why_unready(settings.scoring.min_lessons):
-        return Verdict("unsure", log_odds, reason=reason)
-    if log_odds >= log_odds_of(spam_threshold or settings.policy.spam_threshold):
-        return Verdict("spam", log_odds)
+        return Verdict("unsure", log_odds, reason=reason, threshold=threshold)
+    if log_odds >= log_odds_of(threshold):
+        return Verdict("spam", log_odds, threshold=threshold)
     is_ham = log_odds < log_odds_of(settings.policy.ham_threshold)
-    return Verdict("ham" if is_ham else "unsure", log_odds)
+    return Verdict("ham" if is_ham else "unsure", log_odds, threshold=threshold)
 
 
 def _fingerprints_first(result: Score, counts: Counts, first: int, scoring: Scoring) -> Score:

@@ -32,6 +32,7 @@ class Totals:
     weighed_lessons: int | None = None
     has_first_weights: bool = False  # as release 1.0.0 left them
     token_version: int = 0  # of a stored model
+    threshold: float | None = None  # This probability was fitted when they were last weighed.
 
     def why_unready(self, min_lessons: int) -> str:
         """The reason why this model may give no verdict, or else empty."""

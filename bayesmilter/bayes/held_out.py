@@ -1,41 +1,57 @@
-"""Scoring lessons without themselves, to find the mislabelled ones and to estimate accuracy."""
+"""Scoring lessons without themselves: for the threshold, for accuracy, and to find wrong labels."""
 
-from collections.abc import Mapping, Sequence
+import heapq
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 
-from bayesmilter.bayes.assessment import label_of
-from bayesmilter.bayes.counts import Model, counts_of
+from bayesmilter.bayes.counts import CountTable, Model, counts_of
 from bayesmilter.bayes.score import score
-from bayesmilter.bayes.verdict import Label, Verdict
-from bayesmilter.bayes.weights import Example, replay
+from bayesmilter.bayes.threshold import fitted_threshold
+from bayesmilter.bayes.verdict import Label
+from bayesmilter.bayes.weights import E, Example, replay
 from bayesmilter.config.settings import Settings
 from bayesmilter.tokenizer.tokens import Keys
+
+MOST_FITTED = 4000  # lessons
 
 
 def without_itself(
     keys: Keys, label: Label, weight: int, model: Model, settings: Settings
-) -> Verdict:
-    """The verdict on a lesson that `model` counts `weight` times, with those counts taken off."""
+) -> float:
+    """Returns the log odds of a lesson that `model` counts `weight` times, less those counts."""
     counts, totals = model.look_up(keys)
-    others = (counts - counts_of(label, weight)).clip(min=0), totals.plus(label, -weight, 0)
-    return label_of(score(keys, *others, settings.scoring).log_odds, totals, settings)
+    if weight:
+        counts = (counts - counts_of(label, weight)).clip(min=0)
+        totals = totals.plus(label, -weight, 0)
+    return score(keys, counts, totals, settings.scoring).log_odds
 
 
-def held_out_verdicts(lessons: Sequence[tuple[Label, Keys]], settings: Settings) -> list[Verdict]:
-    """For each lesson, the verdict of a model of all the others. Costs one training."""
-    # Named by their keys, so that the result does not depend on their order.
-    examples = [
-        Example(f"{int(keys.sum()) % 2**64:016x}{number}", label)
-        for number, (label, keys) in enumerate(lessons)
-    ]
-    keys_of = {example: keys for example, (_, keys) in zip(examples, lessons, strict=True)}
-    weights, table = train_in_memory(keys_of, settings)
-    lenient = settings.model_copy(
-        update={"scoring": settings.scoring.model_copy(update={"min_lessons": 0})}
-    )
-    return [without_itself(keys_of[x], x.label, weights[x], table, lenient) for x in examples]
+def weigh_and_fit(
+    examples: Sequence[E],
+    with_keys: Callable[[Sequence[E]], Iterable[tuple[E, Keys]]],
+    settings: Settings,
+) -> tuple[dict[E, int], CountTable, dict[E, float]]:
+    """Returns the weights, their model with its threshold, and the scores that this was fitted to.
+
+    The store and `evaluate` both train by this, so they come to the same threshold.
+    """
+    weights, table = replay(examples, with_keys, settings)
+    sample = heapq.nsmallest(MOST_FITTED, weights, key=lambda x: x.identity)  # Hashes are random.
+    scores = {
+        x: without_itself(keys, x.label, weights[x], table, settings)
+        for x, keys in with_keys(sample)
+    }
+    if not table.totals.why_unready(settings.scoring.min_lessons):
+        ham, spam = ([scores[x] for x in scores if x.label == y] for y in (Label.HAM, Label.SPAM))
+        table.totals = replace(table.totals, threshold=fitted_threshold(ham, spam, settings))
+    return weights, table, scores
 
 
 def train_in_memory(
     keys_of: Mapping[Example, Keys], settings: Settings
-) -> tuple[dict[Example, int], Model]:
-    return replay(list(keys_of), lambda wanted: ((x, keys_of[x]) for x in wanted), settings)
+) -> tuple[dict[Example, float], Model]:
+    """Returns the held-out log odds of a fair sample of the lessons, and their model."""
+    _, model, scores = weigh_and_fit(
+        list(keys_of), lambda wanted: ((x, keys_of[x]) for x in wanted), settings
+    )
+    return scores, model

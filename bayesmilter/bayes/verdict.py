@@ -1,7 +1,7 @@
 """What a classification comes to."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
@@ -39,6 +39,8 @@ class Verdict:
     detail: str = ""  # which rule, say
     proof: str = ""  # where a step needed one: such as dkim:bank.example, or why there is none
     rule_id: int | None = None  # of the rule that decided
+    # From this probability, the tokens would have made it spam. The journal does not keep it.
+    threshold: float | None = field(default=None, compare=False)
 
     @property
     def probability(self) -> float:

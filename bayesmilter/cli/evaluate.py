@@ -46,7 +46,7 @@ def _share(ctx: click.Context, parameter: click.Parameter, text: str | None) -> 
         share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
         share = math.nan
-    if not (0 <= share < 1 or (share == 1 and parameter.name == "reported")):
+    if not (0 <= share < 1 or (share == 1 and parameter.name in ("reported", "opened"))):
         raise click.BadParameter("expected a share below 1, such as 0.25 or 25%")
     return share
 
@@ -63,6 +63,10 @@ def _share(ctx: click.Context, parameter: click.Parameter, text: str | None) -> 
 @click.option("--reported", callback=_share, metavar="SHARE", help="Replay: of mistakes (50%).")
 @click.option("--delay", type=_COUNT, metavar="DAYS", help="Replay: until they are reported (0).")
 @click.option("--wrong", callback=_share, metavar="SHARE", help="Replay: ham junked by a slip (0).")
+@click.option(
+    "--opened", callback=_share, metavar="SHARE", help="Replay with mailboxes: ham read and kept."
+)
+@click.option("--opened-spam", callback=_share, metavar="SHARE", help="The same, of spam (10%).")
 @click.option("--per-day", type=click.IntRange(1), metavar="N", help="Replay: messages a day.")
 @click.option("--seed", type=int, metavar="N", help="Replay: other users and other luck.")
 @click.option("--test", multiple=True, metavar="PATH", help="Learn all; score this. May repeat.")
@@ -73,14 +77,6 @@ def _share(ctx: click.Context, parameter: click.Parameter, text: str | None) -> 
     multiple=True,
     metavar="METHOD",
     help="Also run a preset, a YAML file, or KEY=VALUE,... changes. May repeat.",
-)
-@click.option(
-    "--max-ham-lost",
-    default="0.1%",
-    callback=_share,
-    metavar="SHARE",
-    show_default=True,
-    help="Recommend thresholds that lose no more.",
 )
 @click.option(
     "--mistakes",
@@ -107,7 +103,6 @@ def evaluate(
     test_spam: tuple[str, ...],
     test_ham: tuple[str, ...],
     compare: tuple[str, ...],
-    max_ham_lost: float,
     mistakes: int,
     html: Path | None,
     as_json: bool,
@@ -129,6 +124,8 @@ def evaluate(
     habits = {name: value for name, value in habits.items() if value is not None}
     if not replay and (habits or (start, start_spam, per_day) != (None, None, None)):
         raise click.UsageError("the options that describe a replay need --replay")
+    if "opened_spam" in habits and "opened" not in habits:
+        raise click.UsageError("--opened-spam needs --opened")
     if html and (html.is_dir() or not os.access(html if html.exists() else html.parent, os.W_OK)):
         raise InputError(f"{html}: cannot write a file there")  # before minutes of work
     methods = [Method("current", settings)]
@@ -151,7 +148,7 @@ def evaluate(
     else:
         plan = planner.folds(folds or _FOLDS)
     smaller = planner.with_less_mail(plan) if html else []
-    question = Question(plan, smaller, [x.path for x in tested], max_ham_lost, mistakes)
+    question = Question(plan, smaller, [x.path for x in tested], mistakes)
     results = [
         answer(question, method, partial(with_progress, title=f"Method {at} of {len(methods)}"))
         for at, method in enumerate(methods, 1)
@@ -187,4 +184,3 @@ def _print(report: Report) -> None:
         print(f"\n{printable(section.title)}\n{textwrap.fill(section.note, 100)}")
         if section.rows:
             print_table(section.columns, section.rows, right=("Messages", "Log odds"))
-        print(section.yaml, end="")

@@ -33,6 +33,7 @@ _RARE = {
     help="A tree of all users' mail, as it is; or doveadm, to read it through Dovecot. May repeat.",
 )
 @click.option("--dry-run", is_flag=True, help="With --site: only show what would be taken.")
+@click.option("--all", "reads_all", is_flag=True, help="With --site: read unchanged mail again.")
 @click.option(
     "--junk-folder",
     "junk_names",
@@ -59,6 +60,7 @@ def train(
     ham: tuple[str, ...],
     sites: tuple[str, ...],
     dry_run: bool,
+    reads_all: bool,
     junk_names: tuple[str, ...],
     logins: tuple[str, ...],
     entry_id: str | None,
@@ -78,10 +80,10 @@ def train(
             raise click.UsageError("--site cannot go with --spam, --ham, --id, --as or --user")
         from bayesmilter.cli.train_site import train_site
 
-        train_site(spam_filter, sites, junk_names, logins, dry_run, as_json)
+        train_site(spam_filter, sites, junk_names, logins, dry_run, reads_all, as_json)
         return
-    if dry_run or junk_names or logins:
-        raise click.UsageError("--dry-run, --junk-folder and --login are for --site PATH")
+    if dry_run or reads_all or junk_names or logins:
+        raise click.UsageError("--dry-run, --all, --junk-folder and --login are for --site PATH")
     if bool(entry_id) != bool(label) or bool(entry_id) == bool(spam or ham):
         raise click.UsageError(
             "give --site PATH; or --spam PATH, --ham PATH or both; or else --id ID --as LABEL"

@@ -1,10 +1,9 @@
 """`train --site`: what it reads, and its account of what was taken and left."""
 
 import textwrap
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -13,19 +12,18 @@ import click
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.cli.output import print_json, print_table, with_progress
 from bayesmilter.cli.reading import Reader
-from bayesmilter.errors import InputError
+from bayesmilter.errors import InputError, StoreError
 from bayesmilter.filter import Filter
 from bayesmilter.mail.mailboxes import Skipped
-from bayesmilter.records.lessons import Outcome
-from bayesmilter.site_training import learning
 from bayesmilter.site_training.folders import Folder
 from bayesmilter.site_training.labels import Left
-from bayesmilter.site_training.plan import Expected, Plan, Planner
+from bayesmilter.site_training.learning import Done, carry_out
+from bayesmilter.site_training.plan import Plan, Planner
+from bayesmilter.site_training.screening import Expected
 from bayesmilter.site_training.tree import Tree
 from bayesmilter.text import printable
 
 _MOST_ROWS = 25
-_OUTCOMES = (Outcome.LEARNED, Outcome.MOVED, Outcome.KNOWN, Outcome.LEFT_ALONE)
 
 
 def train_site(
@@ -34,6 +32,7 @@ def train_site(
     junk_names: Sequence[str],
     logins: Sequence[str],
     dry_run: bool,
+    reads_all: bool,
     as_json: bool,
 ) -> None:
     settings = spam_filter.settings
@@ -41,22 +40,37 @@ def train_site(
     if logins and len(paths) == len(sites):
         raise click.UsageError("--login is for --site doveadm; in a tree, name the user's folder")
     reader = Reader(paths, settings.limits)
-    if not dry_run:
-        spam_filter.learned()  # a store that is away should fail now, not after minutes of reading
-    planner = Planner(settings, time.time(), junk_names, reader.skip, with_progress)
+    planner = Planner(
+        settings,
+        spam_filter if not dry_run or _has_store(spam_filter) else None,
+        on_skip=reader.skip,
+        junk_names=junk_names,
+        progress=with_progress,
+        reads_all=reads_all,
+    )
     with ExitStack() as stack:
         plan = planner.make(_folders(sites, logins, settings.limits.read_bytes, stack))
-        if not plan.lessons:
+        if not plan.has_sorted_mail:
             raise InputError(_why_nothing(plan, reader))
-        done = {} if dry_run else _carry_out(planner, spam_filter)
+        done = None if dry_run else carry_out(planner, spam_filter)
+    held = spam_filter.learned() if done else {x.value: plan.total(x) for x in Label}
     if as_json:
-        print_json({"dry_run": dry_run, **done, "skipped": reader.skipped, **_as_json(plan)})
+        changes = asdict(done) | {"store": held} if done else {}
+        print_json({"dry_run": dry_run, **changes, "skipped": reader.skipped, **_as_json(plan)})
     else:
         _print_folders(plan)
         for reason, count in reader.skipped.most_common():
             print(f"{count:,} files or folders skipped: {printable(reason)}")
-        for paragraph in _account(plan, done, settings.scoring.min_lessons):
+        for paragraph in _account(plan, done, held, settings.scoring.min_lessons):
             print(f"\n{textwrap.fill(paragraph, 100)}")
+
+
+def _has_store(spam_filter: Filter) -> bool:
+    """A dry run makes no store, and does without one that is away."""
+    with suppress(StoreError), Filter(spam_filter.settings, create=False) as existing:
+        existing.require_store()
+        return True
+    return False
 
 
 def _is_doveadm(site: str) -> bool:
@@ -69,23 +83,14 @@ def _folders(
     tree = Tree(most_bytes)
     for site in sites:
         if _is_doveadm(site):
+            from bayesmilter.doveadm import Doveadm
             from bayesmilter.site_training.doveadm import ServedMail
 
-            server = stack.enter_context(closing(ServedMail(site.partition(":")[2], most_bytes)))
+            doveadm = Doveadm(config=site.partition(":")[2])
+            server = stack.enter_context(closing(ServedMail(doveadm, most_bytes)))
             yield from server.folders(logins)
         else:
             yield from tree.folders(site)
-
-
-def _carry_out(planner: Planner, spam_filter: Filter) -> dict[str, Any]:
-    taken_back = learning.take_back_set_aside(planner, spam_filter)
-    outcomes = learning.learn(planner, spam_filter)
-    return {
-        **{outcome.name.lower(): outcomes[outcome] for outcome in _OUTCOMES},
-        "taken_back": taken_back,
-        "sent": learning.note_correspondents(planner, spam_filter),
-        "store": spam_filter.learned(),
-    }
 
 
 def _why_nothing(plan: Plan, reader: Reader) -> str:
@@ -143,10 +148,17 @@ def _left(tally: Counter[Label | Left]) -> str:
     return ", ".join(f"{count:,} {why}" for why, count in left if count)
 
 
-def _account(plan: Plan, done: dict[str, Any], min_lessons: int) -> Iterator[str]:
+def _account(
+    plan: Plan, done: Done | None, held: dict[str, int], min_lessons: int
+) -> Iterator[str]:
     taken = f"{plan.total(Label.SPAM):,} spam and {plan.total(Label.HAM):,} ham"
-    held = done["store"] if done else {label: plan.total(label) for label in Label}
-    yield f"Took {taken}: {_changes(done)}" if done else f"Would take {taken}. Nothing was changed."
+    if done:
+        store = f"The store holds {held['spam']:,} spam and {held['ham']:,} ham."
+        yield f"Took {taken}: {done.summary()} {store}"
+    else:
+        yield f"Would take {taken}. Nothing was changed."
+    if not done and plan.total(Left.UNCHANGED):
+        return  # The rest would be said of the new mail alone.
     if plan.expected:
         lost, missed = (_span(plan.expected[label]) for label in (Label.HAM, Label.SPAM))
         yield (
@@ -156,22 +168,8 @@ def _account(plan: Plan, done: dict[str, Any], min_lessons: int) -> Iterator[str
         )
     if min(held.values()) < min_lessons:
         yield f"Mail stays unsure until the store holds {min_lessons} of each."
-    if plan.total(Left.UNCLEAR_FOLDER) or not plan.total(Label.SPAM):
+    if plan.total(Left.UNCLEAR_FOLDER) or not held["spam"]:
         yield "If another of these folders holds spam, name it with --junk-folder."
-
-
-def _changes(done: dict[str, Any]) -> str:
-    notes = {
-        "left_alone": "were left alone, because a person reported otherwise",
-        "taken_back": "of earlier runs were taken back",
-        "sent": "sent messages gave their senders' correspondents",
-    }
-    sentences = [
-        f"{done['learned']:,} learned, {done['moved']:,} moved, {done['known']:,} already known",
-        *(f"{done[key]:,} {note}" for key, note in notes.items() if done[key]),
-        f"The store holds {done['store']['spam']:,} spam and {done['store']['ham']:,} ham",
-    ]
-    return ". ".join(sentences) + "."
 
 
 def _span(expected: Expected) -> str:

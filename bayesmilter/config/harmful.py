@@ -51,8 +51,9 @@ def _scored_never_or_twice(settings: Settings) -> str | None:
 
 
 def _low_threshold(settings: Settings) -> str | None:
-    if settings.preset == "default" and settings.policy.spam_threshold < _LOWEST_SAFE_THRESHOLD:
-        return "so low a threshold sends good mail to Junk. `bayesmilter evaluate` recommends one."
+    threshold = settings.policy.spam_threshold
+    if settings.preset == "default" and threshold != "auto" and threshold < _LOWEST_SAFE_THRESHOLD:
+        return "so low a threshold may send good mail to Junk. `auto` fits one to your mail."
     return None
 
 

@@ -11,9 +11,14 @@ SubjectTag = Annotated[str, matching("[!-~][ -~]{0,59}", "up to 60 printable ASC
 
 
 class Policy(Section):
-    """Verdicts and actions. Thresholds are probabilities; `evaluate` recommends them."""
+    """Verdicts and actions. Thresholds are probabilities."""
 
-    spam_threshold: Probability = Field(0.999, description="At or above this, mail is spam.")
+    spam_threshold: Probability | Literal["auto"] = Field(
+        "auto", description="At or above this, mail is spam. auto fits it to the site's lessons."
+    )
+    lost_ham_cost: float = Field(
+        10, ge=1, le=10_000, description="auto: how many missed spam one lost ham is worth."
+    )
     ham_threshold: Probability = Field(
         0.5, description="Below this, mail is ham. Between the two it is unsure."
     )
@@ -40,7 +45,7 @@ class Policy(Section):
 
     @model_validator(mode="after")
     def _thresholds_are_ordered(self) -> Self:
-        if self.ham_threshold > self.spam_threshold:
+        if self.spam_threshold != "auto" and self.ham_threshold > self.spam_threshold:
             raise ValueError("ham_threshold is above spam_threshold")
         return self
 

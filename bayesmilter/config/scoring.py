@@ -83,8 +83,8 @@ class Training(Section):
     )
     ordinary_mail: bool = Field(
         True,
-        description="Also learn from mail that was answered, or that nobody disputed. The second"
-        " works only while users do report mistakes.",
+        description="Also learn from mail that was answered, that a user who reports did not"
+        " dispute and, with `tend`, from the mailboxes each night.",
     )
     spam_traps: Names = Field(
         (), description="Addresses that get nothing but spam. Mail to them is learned as spam."

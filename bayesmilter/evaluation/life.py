@@ -18,6 +18,8 @@ class Habits:
     wrong: float = 0.0  # the share of rightly delivered ham that its recipient junks by a slip
     delay: int = 0  # days until they do; 0 is that evening
     seed: int = 0
+    opened: float | None = None  # They open and keep this share of ham. None hides the mailboxes.
+    opened_spam: float = 0.1  # This share is of the spam in their inboxes.
 
 
 class Site(Protocol):
@@ -27,24 +29,33 @@ class Site(Protocol):
 
     def report(self, user: str, raw: bytes, label: Label) -> None: ...
 
+    def file(self, user: str, raw: bytes, in_junk: bool, is_read: bool) -> None: ...
+
     def end_day(self) -> None: ...
 
 
 def live(
     site: Site, days: Iterable[Sequence[Sample]], habits: Habits
-) -> Iterator[list[tuple[Sample, Verdict]]]:
-    """Each day's verdicts. The same mail and habits give the same users and the same luck."""
+) -> Iterator[list[tuple[Sample, Verdict, str]]]:
+    """Yields each day's verdicts and users. The same mail and habits give the same luck."""
     due: defaultdict[int, list[tuple[str, bytes, Label]]] = defaultdict(list)
     for today, mail in enumerate(days):
         verdicts = []
         for sample in mail:
             user = f"user{int(_USERS * _luck(sample, 'user', habits))}@replay.invalid"
             verdict = site.deliver(user, sample.raw)
-            verdicts.append((sample, verdict))
+            verdicts.append((sample, verdict, user))
+            if habits.opened is not None:
+                share = habits.opened if sample.label == Label.HAM else habits.opened_spam
+                in_junk = verdict.label == "spam"
+                is_read = not in_junk and _luck(sample, "read", habits) < share
+                site.file(user, sample.raw, in_junk, is_read)
             if label := _reported_as(sample, verdict, habits):
                 due[today + habits.delay].append((user, sample.raw, label))
-        for report in due.pop(today, ()):
-            site.report(*report)
+        for user, raw, label in due.pop(today, ()):
+            site.report(user, raw, label)
+            if habits.opened is not None:
+                site.file(user, raw, in_junk=label == Label.SPAM, is_read=True)
         site.end_day()
         yield verdicts
 

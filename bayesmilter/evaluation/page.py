@@ -47,8 +47,6 @@ def _section(section: Section) -> Element:
         heading = tag("tr", *(tag("th", name) for name in section.columns))
         rows = (tag("tr", *(tag("td", cell) for cell in row)) for row in section.rows)
         element.append(tag("table", heading, *rows))
-    if section.yaml:
-        element.append(_verbatim("pre", section.yaml))
     return element
 
 

@@ -80,6 +80,7 @@ class Planner:
             f"Replay in time order: trained on {len(first):,} messages, then delivered"
             f" {len(rest):,} in {len(days)} days. Users report {100 * habits.reported:g}% of the"
             f" mistakes {when}, and junk {100 * habits.wrong:g}% of their good mail by a slip"
+            + (_reading(habits.opened, habits.opened_spam) if habits.opened is not None else "")
             + (f"; {undated:,} without a date left out" if undated else "")
         )
         return Plan("replay", text, [Trial(first, day) for day in days], habits)
@@ -140,6 +141,13 @@ class Planner:
         if not any(trial.scored for trial in plan.trials):
             raise InputError("nothing to score: there is no mail but what would be learned")
         return plan
+
+
+def _reading(ham: float, spam: float) -> str:
+    return (
+        f". They open and keep {100 * ham:g}% of the ham and {100 * spam:g}% of the spam in their"
+        " inboxes, which the filter reads each night"
+    )
 
 
 def _shuffled(samples: Sequence[Sample], label: Label) -> list[Sample]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from bayesmilter.bayes.threshold import spell_threshold
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.evaluation.figures import Rate
 from bayesmilter.evaluation.results import Question, Result
@@ -26,7 +27,6 @@ class Section:
     note: str
     columns: Sequence[str] = ()
     rows: Sequence[Sequence[str]] = ()
-    yaml: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +41,6 @@ class Report:
             "mode": self.question.plan.mode,
             "messages": self._messages(),
             "skipped": dict(self.skipped),
-            "max_ham_lost": self.question.most_ham_lost,
             "methods": [
                 {
                     "name": result.method.name,
@@ -70,25 +69,26 @@ class Report:
             return [
                 *lines,
                 f"That is only a guess: {lost.total:,} ham and {missed.total:,} spam are too little"
-                f" mail to say. Try again with {_FEWEST_TO_SAY} of each, and keep your threshold.",
+                f" mail to say. Try again with {_FEWEST_TO_SAY} of each.",
             ]
         return [*lines, self._which_threshold(result)]
 
     def _which_threshold(self, result: Result) -> str:
-        advice, current = result.recommendation, result.method.settings.policy.spam_threshold
-        aim = f"{100 * self.question.most_ham_lost:g}% of ham"
-        if not advice:
-            return (
-                f"No threshold loses as little as {aim}. Look for wrong labels among the mistakes."
-            )
-        if advice.spam_threshold != current:
-            caught = 1 - (advice.spam_missed.rate or 0)
-            return (
-                f"To lose at most {aim}, set policy.spam_threshold to {advice.spam_threshold}."
-                f" That would catch {caught:.0%} of the spam."
-            )
-        doubt = "" if advice.is_enough_ham else " There is too little ham to try a lower one."
-        return f"Keep policy.spam_threshold at {current}.{doubt}"
+        advice, policy = result.recommendation, result.method.settings.policy
+        assert advice
+        fitted, current = spell_threshold(advice.spam_threshold), policy.spam_threshold
+        if current == "auto":
+            return f"Keep policy.spam_threshold at auto. On this mail it comes to {fitted}."
+        lost, missed = advice.ham_lost.count, advice.spam_missed.count
+        gain = policy.lost_ham_cost * (result.figures.ham_lost.count - lost)
+        gain += result.figures.spam_missed.count - missed
+        advised = f"Keep policy.spam_threshold at {current}"
+        if gain > 0:
+            advised = "Set policy.spam_threshold to auto"
+        return (
+            f"{advised}. On this mail auto comes to"
+            f" {fitted}, which would lose {lost:,} ham and miss {missed:,} spam."
+        )
 
     def introduction(self) -> list[str]:
         held = self._messages()
@@ -144,21 +144,6 @@ class Report:
                 note = "Look at these first: they are often filed under the wrong label."
                 columns = ["Label", "Verdict", "Log odds", "Subject", "Source"]
                 yield Section(f"Worst mistakes{which}", note, columns, rows)
-            if result.has_both_classes:
-                yield self._advice(result, f"Recommended thresholds{which}")
-
-    def _advice(self, result: Result, title: str) -> Section:
-        aim = f"{100 * self.question.most_ham_lost:g}% of ham"
-        if not (advice := result.recommendation):
-            return Section(title, f"No threshold loses as little as {aim}.")
-        lost, missed = advice.ham_lost, advice.spam_missed
-        note = (
-            f"To lose at most {aim}. Here they lose {lost.count:,} ham, {_share(lost)},"
-            f" and miss {missed.count:,} spam, {_share(missed)}."
-        )
-        if not advice.is_enough_ham:
-            note += f" It takes more than {lost.total:,} ham to be confident of so low a rate."
-        return Section(title, note, yaml=advice.yaml)
 
     def _messages(self) -> dict[str, int]:
         labels = Counter(sample.label for sample in self.collection.samples)

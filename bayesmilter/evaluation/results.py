@@ -22,7 +22,6 @@ class Question:
     plan: Plan
     smaller: Sequence[Sequence[Trial]]  # further points for the learning curve
     folders: Sequence[str]
-    most_ham_lost: float
     most_mistakes: int  # of each kind
 
 
@@ -87,7 +86,7 @@ def answer(question: Question, method: Method, progress: Progress = iter) -> Res
         Figures.of(judged),
         [_folder(path, judged) for path in question.folders],
         _mistakes(judged, question.most_mistakes),
-        recommend(spam, ham, method.settings.policy, question.most_ham_lost),
+        recommend(judged, method.settings.policy),
         spam,
         ham,
         learning_curve,

@@ -1,26 +1,47 @@
 """The daemon's own code on a scratch store, with a clock that runs a day at a time."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from tempfile import TemporaryDirectory
 
+from xxhash import xxh3_64_hexdigest
+
+from bayesmilter.bayes.threshold import UNFITTED
 from bayesmilter.bayes.verdict import Label, Verdict
 from bayesmilter.config.dkim import Dkim
 from bayesmilter.config.settings import Settings
 from bayesmilter.evaluation.samples import Sample
 from bayesmilter.filter import Filter
 from bayesmilter.mail.envelope import Envelope
+from bayesmilter.mail.marks import Mark
+from bayesmilter.site_training.folders import Folder, Listed
+from bayesmilter.site_training.learning import carry_out
+from bayesmilter.site_training.plan import Planner
 from bayesmilter.times import DAY
 
 _ROUTE = "replay"
 _MOST_UNWRITTEN = 1000  # scans
 
 
+class _Folder(Folder):
+    def __init__(self, user: str, name: str) -> None:
+        super().__init__(user, name)
+        self.mail: dict[str, tuple[Listed, bytes]] = {}
+
+    def listing(self) -> Iterator[Listed]:
+        return (listed for listed, _ in self.mail.values())
+
+    def read(self, keys: Collection[str]) -> Iterator[tuple[str, bytes]]:
+        return ((key, self.mail[key][1]) for key in keys)
+
+
 class ScratchSite:
     def __init__(self, settings: Settings, start: Iterable[Sample]) -> None:
         self._now, self._unwritten = time.time(), 0
+        self._folders: dict[str, tuple[_Folder, _Folder]] = {}  # Each user has an inbox and Junk.
         self.filter = Filter(settings, clock=lambda: self._now).from_memory()
         self.filter.train(((x.label, x.raw) for x in start if x.label), reporter="admin", bulk=True)
         self.filter.refresh()
@@ -37,11 +58,24 @@ class ScratchSite:
         self._write_journal()
         self.filter.learn(raw, label, user, route=_ROUTE)
 
+    def file(self, user: str, raw: bytes, in_junk: bool, is_read: bool) -> None:
+        folders = self._folders.setdefault(user, (_Folder(user, ""), _Folder(user, "Junk")))
+        listed = Listed(xxh3_64_hexdigest(raw), self._now, Mark.READ if is_read else Mark.NONE)
+        folders[not in_junk].mail.pop(listed.key, None)
+        folders[in_junk].mail[listed.key] = listed, raw
+
     def end_day(self) -> None:
         self._write_journal()
         self._now += DAY
+        if self._folders and self.filter.settings.training.ordinary_mail:
+            planner = Planner(self.filter.settings, self.filter, on_skip=lambda skipped: None)
+            planner.make(chain.from_iterable(self._folders.values()))
+            carry_out(planner, self.filter)
         self.filter.maintain()
         self.filter.refresh()
+
+    def fitted_threshold(self) -> float:
+        return self.filter.threshold().fitted or UNFITTED
 
     def _write_journal(self) -> None:
         self.filter.flush_journal()

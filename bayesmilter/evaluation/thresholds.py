@@ -1,46 +1,36 @@
-"""The thresholds that catch the most spam within a stated rate of lost ham."""
+"""What the fitted threshold would have done with the scored mail, whatever the settings say."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bayesmilter.bayes.verdict import log_odds_of
+from bayesmilter.bayes.verdict import Label, log_odds_of
 from bayesmilter.config.policy import Policy
-from bayesmilter.evaluation.figures import Rate, Scores
-
-# 0.5 ... 0.9, 0.91 ... 0.99, 0.991 and on, for as long as a float tells them apart.
-_TIDY = [float(f"0.{'9' * nines}{digit}") for nines in range(14) for digit in range(1, 10)][4:]
+from bayesmilter.evaluation.figures import Rate
+from bayesmilter.evaluation.trials import Judged
 
 
 @dataclass(frozen=True, slots=True)
 class Recommendation:
-    spam_threshold: float
+    spam_threshold: float  # This is what `auto` came to in the end.
     ham_threshold: float
     ham_lost: Rate
     spam_missed: Rate
-    is_enough_ham: bool  # if not, even losing none would not show that the rate is met
-
-    @property
-    def yaml(self) -> str:
-        return (
-            f"policy:\n  spam_threshold: {self.spam_threshold}\n"
-            f"  ham_threshold: {self.ham_threshold}\n"
-        )
 
 
-def recommend(spam: Scores, ham: Scores, policy: Policy, most_lost: float) -> Recommendation | None:
-    """None if no threshold will do. Too little ham is never a ground for a lower threshold."""
-    if not (len(spam) and len(ham)):
+def recommend(judged: Sequence[Judged], policy: Policy) -> Recommendation | None:
+    """Returns None unless both classes were scored."""
+    ham, spam = (
+        [_is_called_spam(x, policy) for x in judged if x.sample.label == label]
+        for label in (Label.HAM, Label.SPAM)
+    )
+    if not (ham and spam):
         return None
-    is_enough_ham = (Rate.of(0, len(ham)).high or 1.0) <= most_lost
-    current = policy.spam_threshold
-    for threshold in _TIDY if is_enough_ham else [current, *(x for x in _TIDY if x > current)]:
-        lost = len(ham) - int(ham.searchsorted(log_odds_of(threshold)))
-        if lost <= most_lost * len(ham) + 1e-9:
-            missed = int(spam.searchsorted(log_odds_of(threshold)))
-            return Recommendation(
-                threshold,
-                min(policy.ham_threshold, threshold),
-                Rate.of(lost, len(ham)),
-                Rate.of(missed, len(spam)),
-                is_enough_ham,
-            )
-    return None
+    lost, missed = Rate.of(sum(ham), len(ham)), Rate.of(len(spam) - sum(spam), len(spam))
+    return Recommendation(judged[-1].fitted, policy.ham_threshold, lost, missed)
+
+
+def _is_called_spam(judged: Judged, policy: Policy) -> bool:
+    verdict = judged.verdict
+    if policy.spam_threshold == "auto" or verdict.reason:
+        return verdict.label == "spam"
+    return verdict.log_odds >= log_odds_of(judged.fitted)

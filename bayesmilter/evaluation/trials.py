@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bayesmilter.bayes.counts import NO_KEYS
 from bayesmilter.bayes.held_out import train_in_memory
+from bayesmilter.bayes.threshold import UNFITTED
 from bayesmilter.bayes.verdict import Verdict
 from bayesmilter.bayes.weights import Example
 from bayesmilter.evaluation.life import Habits, live
@@ -20,6 +21,8 @@ from bayesmilter.tokenizer.tokenize import VERSION
 class Judged:
     sample: Sample
     verdict: Verdict
+    fitted: float  # This is the threshold that `auto` had come to.
+    user: str = ""
 
 
 def run_replay(
@@ -29,17 +32,21 @@ def run_replay(
     from bayesmilter.evaluation.scratch_site import scratch_site  # the other plans need no store
 
     with scratch_site(method.settings, start) as site:
-        lived = live(site, (day.scored for day in days), habits)
-        return [[Judged(*each) for each in verdicts] for verdicts in lived]
+        judged, fitted = [], site.fitted_threshold()
+        for day in live(site, (day.scored for day in days), habits):
+            judged.append([Judged(sample, verdict, fitted, user) for sample, verdict, user in day])
+            fitted = site.fitted_threshold()
+        return judged
 
 
 def run_trial(trial: Trial, method: Method) -> list[Judged]:
     settings = method.settings
     lessons = {Example(x.identity, x.label): x.keys[method.name] for x in trial.learned if x.label}
     _, table = train_in_memory(lessons, settings)
+    fitted = table.look_up(NO_KEYS)[1].threshold or UNFITTED
     judge, judged = Judge(settings, FixedModel(table)), []
     for sample in trial.scored:
         keys, opening = sample.keys[method.name], sample.openings.get(method.name, NO_KEYS)
         imprint = Imprint(sample.identity, "", keys={VERSION: keys}, openings={VERSION: opening})
-        judged.append(Judged(sample, judge.judge(imprint).verdict))
+        judged.append(Judged(sample, judge.judge(imprint).verdict, fitted))
     return judged

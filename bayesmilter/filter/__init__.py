@@ -49,8 +49,10 @@ if TYPE_CHECKING:  # Methods import these when they run, which keeps `classify` 
     from bayesmilter.filter.figures import FiguresPart
     from bayesmilter.filter.held import HeldPart
     from bayesmilter.filter.journal import JournalPart
+    from bayesmilter.filter.mailboxes import MailboxesPart
     from bayesmilter.filter.people import RulesPart, UsersPart
     from bayesmilter.filter.tending import TendingPart
+    from bayesmilter.learning.estimate import Threshold
     from bayesmilter.learning.teacher import Teacher
     from bayesmilter.learning.upkeep import Round
     from bayesmilter.reporting.figures import Stats
@@ -282,6 +284,12 @@ class Filter:
         now = current_state(self.database)
         return {"spam": now.spam_lessons, "ham": now.ham_lessons}
 
+    def threshold(self) -> "Threshold":
+        """Returns the site's spam threshold, and why it is that."""
+        from bayesmilter.learning.estimate import threshold_in_use
+
+        return threshold_in_use(read_totals(self.database), self.settings)
+
     def stats(
         self, since: float | None = None, user: str | None = None, domain: str | None = None
     ) -> "Stats":
@@ -345,6 +353,12 @@ class Filter:
         from bayesmilter.filter.people import UsersPart
 
         return UsersPart(self.database, self.settings)
+
+    @property
+    def mailboxes(self) -> "MailboxesPart":
+        from bayesmilter.filter.mailboxes import MailboxesPart
+
+        return MailboxesPart(self.database, self.settings, self._clock())
 
     @property
     def held(self) -> "HeldPart":

@@ -1,6 +1,7 @@
 """`Filter.rules` and `Filter.users`: what is kept under people's names."""
 
 import math
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,8 @@ from bayesmilter.config.settings import Settings
 from bayesmilter.errors import InputError
 from bayesmilter.filter import arguments
 from bayesmilter.judging.known_senders import blocks_since, known_senders
-from bayesmilter.learning import erasure, ledger
+from bayesmilter.learning import erasure, taking_back
+from bayesmilter.learning.admission import with_harm
 from bayesmilter.people import rules
 from bayesmilter.people.directory import Directory, Treatment
 from bayesmilter.people.outgoing import record_sent_mail
@@ -107,7 +109,7 @@ class UsersPart:
         return record_sent_mail(self.database, self.settings, user, sent)
 
     def reporters(self) -> list[Reporter]:
-        return find_reporters(self.database)
+        return with_harm(self.database, find_reporters(self.database), time.time())
 
     def reporter_named(self, typed: str) -> str:
         """A name in the list of reporters means that reporter, even where a user shares it."""
@@ -125,7 +127,8 @@ class UsersPart:
     def set_standing(self, reporter: str, standing: str) -> int:
         if standing not in tuple(Standing):
             raise InputError("a standing is muted, trusted or ordinary")
-        return ledger.set_standing(self.database, self.reporter_named(reporter), Standing(standing))
+        name = self.reporter_named(reporter)
+        return taking_back.set_standing(self.database, self.settings, name, Standing(standing))
 
     def erase(self, names: Sequence[str], *, dry_run: bool = False) -> Erased:
         """Erases one person, given any of their addresses and logins."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from urllib.parse import quote
 
+from bayesmilter.bayes.threshold import UNFITTED
 from bayesmilter.bayes.verdict import Verdict, log_odds_of
 from bayesmilter.config.policy import Policy
 from bayesmilter.config.settings import Settings
@@ -36,7 +37,7 @@ class Decision:
 
 def decision_on(scan_id: str, verdict: Verdict, settings: Settings, user: str = "") -> Decision:
     """`user` is named in the header, so give one only if the copy is theirs alone."""
-    points = _points(verdict, settings.policy)
+    points = _points(verdict)
     if verdict.decided_by == DecidedBy.OUTGOING:
         return Decision(scan_id, verdict, points, Action.DELIVER, unscored_edits(settings))
     names, is_spam = settings.headers, verdict.label == "spam"
@@ -70,13 +71,13 @@ def summary_of(scan_id: str, verdict: Verdict, user: str = "") -> str:
     return text
 
 
-def _points(verdict: Verdict, policy: Policy) -> float:
+def _points(verdict: Verdict) -> float:
     if verdict.label == "unsure" and verdict.reason:
         return 0.0
-    above = verdict.log_odds - log_odds_of(policy.spam_threshold)
+    above = verdict.log_odds - log_odds_of(verdict.threshold or UNFITTED)
     # Rounded down, so that mail just short of the threshold never reads 5.0.
     points = (10 * REQUIRED_POINTS + math.floor(10 * above / _LOG_ODDS_PER_POINT)) / 10
-    # Others file mail by the points, so they follow a rule or a user's own threshold too.
+    # Others file mail by the points, so they follow a rule too.
     if verdict.label == "spam":
         return max(points, REQUIRED_POINTS)
     return min(points, REQUIRED_POINTS - 0.1 if verdict.decided_by == DecidedBy.TOKENS else 0.0)

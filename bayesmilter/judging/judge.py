@@ -119,14 +119,16 @@ class _Hearing:
         self.wanting_proof: set[User | None] = set()
         self.wants_list_proof = False
         self._judge, self._message, self._most_clues = judge, message, most_clues
-        self._scored: dict[tuple[User | None, float], Verdict] = {}
+        self._scored: dict[tuple[User | None, float | None], Verdict] = {}
 
     def for_user(self, user: User | None, recipient: str) -> Verdict:
         judge, treatment = self._judge, self.directory.treatment_of(recipient, user)
         personal = judge.models.personal(user) if user else None
         verdict = self._by_tokens(treatment.spam_threshold, user, personal)
         if not treatment.is_filtered:
-            return Verdict("ham", verdict.log_odds, verdict.clues, "", DecidedBy.UNFILTERED)
+            return replace(
+                verdict, label="ham", reason="", decided_by=DecidedBy.UNFILTERED, detail=""
+            )
         if verdict is _GTUBE:
             return verdict
         message, address = self._message, self.directory.address_of(recipient)
@@ -137,7 +139,8 @@ class _Hearing:
         ruling = ruling_on(case)
         if ruling and ruling.label:
             decided = ruling.decided_by, ruling.detail, ruling.proof, ruling.rule_id
-            verdict = Verdict(ruling.label, verdict.log_odds, verdict.clues, "", *decided)
+            log_odds, clues = verdict.log_odds, verdict.clues
+            verdict = Verdict(ruling.label, log_odds, clues, "", *decided, verdict.threshold)
         elif ruling and (verdict.label, ruling.proof) != ("ham", Lack.UNCHECKED):
             verdict = replace(verdict, detail=ruling.detail, proof=str(ruling.proof))
         if case.wants_proof and verdict.label != "ham":
@@ -160,10 +163,13 @@ class _Hearing:
 
     def for_site(self) -> Verdict:
         """Returns what the site's tokens alone say."""
-        return self._by_tokens(self.directory.treatment_of("").spam_threshold)
+        return self._by_tokens(None)
 
     def _by_tokens(
-        self, threshold: float, user: User | None = None, personal: PersonalModel | None = None
+        self,
+        threshold: float | None,
+        user: User | None = None,
+        personal: PersonalModel | None = None,
     ) -> Verdict:
         key = user if personal else None, threshold
         if key not in self._scored:
@@ -171,7 +177,9 @@ class _Hearing:
             self._scored[key] = self._score(version, threshold, personal)
         return self._scored[key]
 
-    def _score(self, version: int, threshold: float, personal: PersonalModel | None) -> Verdict:
+    def _score(
+        self, version: int, threshold: float | None, personal: PersonalModel | None
+    ) -> Verdict:
         message, judge, tokens = self._message, self._judge, None
         if isinstance(message, Imprint):
             keys, opening = (x.get(version, NO_KEYS) for x in (message.keys, message.openings))

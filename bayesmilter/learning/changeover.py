@@ -10,7 +10,7 @@ from bayesmilter.bayes.assessment import assess
 from bayesmilter.bayes.counts import CountTable
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.config.settings import Settings
-from bayesmilter.learning.estimate import held_out_mistakes, renew_estimate
+from bayesmilter.learning.estimate import count_mistakes, renew_estimate
 from bayesmilter.learning.weighing import is_out_of_date, weigh
 from bayesmilter.records.lessons import Route
 from bayesmilter.store.db.database import Database
@@ -117,10 +117,8 @@ def _is_as_good(database: Database, settings: Settings, old: int, new: int) -> b
     for label in Label:
         shared = [x for x in lessons[new] if x in lessons[old] and lessons[new][x].label == label]
         before, after = (
-            sum(
-                held_out_mistakes(
-                    database, settings, v, [lessons[v][x] for x in shared[-_MOST_COMPARED:]], table
-                )
+            count_mistakes(
+                database, settings, [lessons[v][x] for x in shared[-_MOST_COMPARED:]], table, {}
             )
             for v, table in tables.items()
         )
@@ -133,7 +131,7 @@ def _agrees_on_ordinary_mail(
     database: Database, settings: Settings, version: int, table: CountTable
 ) -> bool:
     """Lessons are mostly the old model's mistakes, so they alone would flatter any other."""
-    entries = judged_by_tokens(database, "", None, _MOST_COMPARED)
+    entries = judged_by_tokens(database, _MOST_COMPARED)
     sure = {entry.id: entry.log_odds > 0 for entry in entries if abs(entry.log_odds) > _SURE}
     disputed: dict[bool, list[bool]] = {True: [], False: []}
     for entry_id, imprint in imprints_of(database, list(sure)):

@@ -1,10 +1,10 @@
 """Lessons that the filter takes by itself, from the journal.
 
 Reports are only ever about mistakes, so a filter that learns nothing else knows less and less of
-its site's mail. But a filter that believes itself can run away. Hence the guards here.
+its site's mail. But a filter that believes itself can run away, and a stranger can feed it. So it
+takes only what somebody has seen, only if it is sure, and only a little from each sender.
 """
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -12,12 +12,12 @@ from itertools import islice
 
 from bayesmilter.addresses import canonical
 from bayesmilter.bayes.assessment import assess
-from bayesmilter.bayes.fingerprints import fingerprints
-from bayesmilter.bayes.verdict import Label, log_odds_of
+from bayesmilter.bayes.threshold import UNFITTED
+from bayesmilter.bayes.verdict import Label, Verdict, log_odds_of
 from bayesmilter.bayes.weights import margin_for
 from bayesmilter.config.settings import Settings
 from bayesmilter.learning import ledger
-from bayesmilter.learning.admission import CLEAR_HAM, admit
+from bayesmilter.learning.admission import MONTH, admit
 from bayesmilter.learning.ledger import Admit
 from bayesmilter.records.imprint import Imprint
 from bayesmilter.records.journal import id_prefix
@@ -26,7 +26,6 @@ from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.marks import read_marks, set_mark
 from bayesmilter.store.journal import ordinary_mail as store
 from bayesmilter.store.journal.entries import imprints_of
-from bayesmilter.store.ledger.reporters import junked_clear_ham
 from bayesmilter.store.models.copies import BatchModel
 from bayesmilter.store.models.counts import read_totals
 from bayesmilter.times import DAY
@@ -34,18 +33,15 @@ from bayesmilter.times import DAY
 WAITING_DAYS = 3  # for people to dispute a verdict: a weekend and a day
 REPORTER = "bayesmilter"
 
-_BEYOND_THE_MARGIN = 10.0  # log odds; such mail has nothing to teach, even after some drift
-_PAST_THE_THRESHOLD = 5.0  # lost ham lies just past it, and few people look in Junk
-_DOUBTFUL_FROM = -10.0  # from here to the threshold, most mistakes are made
-_HEARD_DAYS = 14
-_FEWEST_REPORTS, _LEAST_SHARE_REPORTED = 3, 0.1
-_CONTRADICTED_DAYS = 30
-_FEWEST_CONTRADICTED, _MOST_SHARE_CONTRADICTED = 3, 0.02
-# Silence makes ham only below the first of these bands of log odds that users seldom junk from.
-_HAM_BANDS = ((-30.0, CLEAR_HAM), (-40.0, -30.0), (-50.0, -40.0))
-_MOST_SHARE_JUNKED = 0.03  # slips alone stay below it
-_MOST_CONSIDERED = 20_000  # in one round
-_MOST_LEARNED = 1000  # in one round, by each route
+# These four are in log odds.
+_SURE_HAM = -10.0
+_SURE_HAM_WITH_LITTLE_SPAM = -30.0  # A store that knows little spam scores much of it low.
+_PAST_THE_THRESHOLD = 5.0  # Lost ham lies just past it, and few people look in Junk.
+_BEYOND_THE_MARGIN = 10.0  # Such mail has nothing to teach, even after some drift.
+
+_MOST_OF_A_SENDER = 10  # in a month
+_MOST_CONSIDERED, MOST_LEARNED = 20_000, 1000  # in one round, by each route
+_TRIAL = "trial-seen"  # This is the mark of the last round in which spam was not being filed.
 _MOST_TRAPPED = 200  # in a day
 
 
@@ -54,7 +50,7 @@ class SelfLearning:
     """Whether the filter learns from undisputed mail, and why."""
 
     is_on: bool
-    reason: str  # users-report, turned-off, no-journal, untrained, few-reports or contradicted
+    reason: str  # users-report, turned-off, no-journal, untrained or few-reports
     explanation: str
 
 
@@ -67,35 +63,65 @@ def self_learning(database: Database, settings: Settings, now: float) -> SelfLea
         return off("no-journal", f"The journal must keep tokens for over {WAITING_DAYS} days.")
     if read_totals(database).why_unready(settings.scoring.min_lessons):
         return off("untrained", "The filter gives no verdicts yet.")
-    learned, contradicted = store.contradictions(database, now - _CONTRADICTED_DAYS * DAY)
-    if contradicted >= max(_FEWEST_CONTRADICTED, _MOST_SHARE_CONTRADICTED * learned):
-        return off(
-            "contradicted",
-            f"People contradicted {contradicted:,} of the {learned:,} lessons that it took in"
-            f" {_CONTRADICTED_DAYS} days. `bayesmilter lessons undo --route {Route.UNDISPUTED}`"
-            " takes them all back.",
-        )
-    doubtful_range = _DOUBTFUL_FROM, log_odds_of(settings.policy.spam_threshold)
-    reports, doubtful = store.mistakes_heard_of(database, now - _HEARD_DAYS * DAY, doubtful_range)
-    mistakes = "1 mistake was" if reports == 1 else f"{reports:,} mistakes were"
-    figures = f"{mistakes} reported lately, against {doubtful:,} doubtful verdicts"
-    if reports < max(_FEWEST_REPORTS, _LEAST_SHARE_REPORTED * doubtful):
-        return off("few-reports", f"Only {figures}, so silence says little.")
-    return SelfLearning(True, "users-report", f"{figures}, so silence means consent.")
+    users = store.count_users_who_report(database, now - MONTH)
+    if not users:
+        return off("few-reports", "No user has reported mail in 30 days, so silence says nothing.")
+    who = "1 user has" if users == 1 else f"{users:,} users have"
+    return SelfLearning(
+        True, "users-report", f"{who} reported mail in 30 days, so their silence means consent."
+    )
+
+
+def is_sure_spam(verdict: Verdict) -> bool:
+    return verdict.log_odds >= log_odds_of(verdict.threshold or UNFITTED) + _PAST_THE_THRESHOLD
 
 
 def learn_undisputed(database: Database, settings: Settings, now: float, wait: bool) -> int:
     """Each journalled message is considered once, so an undone lesson does not come back."""
+    if settings.policy.trial:
+        set_mark(database, _TRIAL, now)
     after = _considered_until(database, Route.UNDISPUTED, now)
     until = id_prefix(now - WAITING_DAYS * DAY if wait else now + 0.001)
     if until <= after:
         return 0
     learned = 0
     if self_learning(database, settings, now).is_on:
-        entries = store.judged_by_tokens(database, after, until, _MOST_CONSIDERED)
-        learned = _record(database, settings, _undisputed(database, settings, entries, now))
+        guesses = _undisputed(database, settings, (after, until), now)
+        origin = Origin(Kind.AUTOMATIC, REPORTER, Route.UNDISPUTED)
+        learned = learn_guesses(database, settings, guesses, origin, now)
     set_mark(database, Route.UNDISPUTED, now, until)
     return learned
+
+
+def learn_guesses(
+    database: Database,
+    settings: Settings,
+    guesses: Iterable[tuple[Label, Imprint]],
+    origin: Origin,
+    now: float,
+) -> int:
+    """Takes those that have something left to teach, and returns how many they were."""
+    model, totals = BatchModel(database, settings.tokenizer.features), read_totals(database)
+    margin = margin_for(totals.spam_lessons + totals.ham_lessons, settings.training)
+    taught = store.taught_by_sender(database, now - MONTH)
+
+    def needed() -> Iterator[NewLesson]:
+        spam_surplus = totals.spam_lessons - totals.ham_lessons
+        for label, imprint in guesses:
+            sender = imprint.claims.author
+            if sender and taught[sender] >= _MOST_OF_A_SENDER:
+                continue
+            verdict = assess(imprint.keys[totals.token_version], model, settings).verdict
+            if label == Label.SPAM and not is_sure_spam(verdict):
+                continue  # One passage made it spam, and the rest may be innocent padding.
+            # Easy ham weighs nothing, but without it the store would count as lopsided.
+            is_scarce = label == Label.HAM and spam_surplus > 0
+            if is_scarce or abs(verdict.log_odds) < margin + _BEYOND_THE_MARGIN:
+                spam_surplus += 1 if label == Label.SPAM else -1
+                taught[sender] += 1
+                yield NewLesson(imprint, label, origin, now)
+
+    return _record(database, settings, needed())
 
 
 def learn_answered(database: Database, settings: Settings, now: float) -> int:
@@ -103,7 +129,7 @@ def learn_answered(database: Database, settings: Settings, now: float) -> int:
     if not settings.training.ordinary_mail:
         return 0
     since = min(read_marks(database).get(Route.ANSWERED, (0.0, ""))[0], now)
-    entries, latest = store.answered_between(database, since, now, _MOST_LEARNED)
+    entries, latest = store.answered_between(database, since, now, MOST_LEARNED)
     lessons = (
         _lesson(x, Label.HAM, Route.ANSWERED, now) for _, x in imprints_of(database, entries)
     )
@@ -127,54 +153,25 @@ def learn_trapped(database: Database, settings: Settings, now: float, wait: bool
 
 
 def _undisputed(
-    database: Database, settings: Settings, entries: list[store.Judged], now: float
-) -> Iterator[NewLesson]:
-    """Those that the filter was sure of, and still is, but that have something left to teach."""
-    spam_from, totals = log_odds_of(settings.policy.spam_threshold), read_totals(database)
-    margin = margin_for(totals.spam_lessons + totals.ham_lessons, settings.training)
-    ham_below = _ham_below(database, now)
-
-    def sure_label(log_odds: float) -> Label | None:
-        if log_odds >= spam_from + _PAST_THE_THRESHOLD:
-            return Label.SPAM
-        return Label.HAM if log_odds < ham_below else None
-
-    # In order of identity, so that a cap takes a fair sample, and each message once.
-    by_identity = {x.identity: x for x in entries if sure_label(x.log_odds)}
-    labels = {x.id: sure_label(x.log_odds) for _, x in sorted(by_identity.items())}
-    model = BatchModel(database, settings.tokenizer.features)
-    version = model.token_versions()[0]
-    junked = _junked_fingerprints(database, version, now)
-    spam_surplus = totals.spam_lessons - totals.ham_lessons
-    for entry_id, imprint in imprints_of(database, list(labels)):
-        keys, label = imprint.keys.get(version), labels[entry_id]
-        if keys is None or (
-            label == Label.HAM and junked.intersection(fingerprints(keys).tolist())
-        ):
-            continue
-        log_odds = assess(keys, model, settings).score.log_odds
-        # Easy ham weighs nothing, but without it the store would count as lopsided.
-        is_scarce = label == Label.HAM and spam_surplus > 0
-        is_needed = is_scarce or abs(log_odds) < margin + _BEYOND_THE_MARGIN
-        if is_needed and sure_label(log_odds) == label:
-            spam_surplus += 1 if label == Label.SPAM else -1
-            yield _lesson(imprint, label, Route.UNDISPUTED, now)
-
-
-def _ham_below(database: Database, now: float) -> float:
-    """For each missed spam that is reported, others with the same score go undisputed."""
-    for band in _HAM_BANDS:
-        delivered, junked = store.junked_among(database, now - _HEARD_DAYS * DAY, band)
-        if junked <= _MOST_SHARE_JUNKED * delivered:
-            return max(band)
-    return -math.inf
-
-
-def _junked_fingerprints(database: Database, token_version: int, now: float) -> set[int]:
-    """Of reports that stayed personal. Each may be of a campaign, whose copies are not ham."""
-    with database.read() as connection:
-        junked = junked_clear_ham(connection, token_version, now - _HEARD_DAYS * DAY)
-        return {key for _, keys in junked for key in fingerprints(keys).tolist()}
+    database: Database, settings: Settings, ids: tuple[str, str], now: float
+) -> Iterator[tuple[Label, Imprint]]:
+    """Yields the mail that its user got as the filter would now surely judge it."""
+    model, totals = BatchModel(database, settings.tokenizer.features), read_totals(database)
+    version, has_little_spam = (
+        totals.token_version,
+        3 * totals.spam_lessons < 2 * totals.ham_lessons,
+    )
+    ham_below = _SURE_HAM_WITH_LITTLE_SPAM if has_little_spam else _SURE_HAM
+    # Spam that was tagged and not filed has been put to nobody.
+    filed_from = id_prefix(read_marks(database).get(_TRIAL, (0.0, ""))[0] + 0.001)
+    entries = store.undisputed(database, ids, now - MONTH, version, _MOST_CONSIDERED)
+    scores = {x.id: x.log_odds for x in entries}
+    for entry_id, imprint in imprints_of(database, list(scores)):
+        verdict = assess(imprint.keys[version], model, settings).verdict
+        if max(scores[entry_id], verdict.log_odds) < ham_below:
+            yield Label.HAM, imprint
+        elif scores[entry_id] > 0 and is_sure_spam(verdict) and entry_id >= filed_from:
+            yield Label.SPAM, imprint
 
 
 def _lesson(imprint: Imprint, label: Label | None, route: Route, now: float) -> NewLesson:
@@ -184,7 +181,7 @@ def _lesson(imprint: Imprint, label: Label | None, route: Route, now: float) -> 
 def _record(
     database: Database, settings: Settings, lessons: Iterable[NewLesson], terms: Admit | None = None
 ) -> int:
-    taken = islice(lessons, _MOST_LEARNED)
+    taken = islice(lessons, MOST_LEARNED)
     return ledger.record_all(database, settings.tokenizer.features, taken, terms)[Outcome.LEARNED]
 
 

@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import partial
 
 from bayesmilter.config.settings import Settings
@@ -13,9 +13,11 @@ from bayesmilter.learning.estimate import renew_estimate
 from bayesmilter.learning.weighing import weigh
 from bayesmilter.records.imprint import Imprint
 from bayesmilter.records.lessons import Kind, Lesson, NewLesson, Origin, Outcome, Undone
+from bayesmilter.records.people import Standing
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.turns import upkeep_turn
 from bayesmilter.store.ledger import trainings
+from bayesmilter.store.ledger.lessons import LessonFilter, find_lessons
 from bayesmilter.store.ledger.writing import drop_unused_names
 from bayesmilter.store.models.counts import current_state
 from bayesmilter.tokenizer.version1.tokenize import parse
@@ -27,9 +29,17 @@ def undo(database: Database, settings: Settings, doomed: Sequence[Lesson], dry_r
     restored, ids = ledger.restored_by_removing(database, doomed), [x.id for x in doomed]
     if dry_run:
         return Undone(list(doomed), 0, restored)
-    are_many = sum(not (x.is_correction and (x.label or x.user)) for x in doomed) > _FEW
-    with _weighed_afterwards(database, settings) if are_many else nullcontext():
+    with _weighed_afterwards(database, settings, doomed):
         return Undone(list(doomed), ledger.remove_all(database, ids), restored)
+
+
+def set_standing(database: Database, settings: Settings, name: str, standing: Standing) -> int:
+    """It also applies to their past reports. Returns how many messages those are about."""
+    theirs = find_lessons(database, LessonFilter(reporters=[name]))
+    if not theirs:
+        return ledger.set_standing(database, name, standing)
+    with _weighed_afterwards(database, settings, theirs):
+        return ledger.set_standing(database, name, standing)
 
 
 def forget(
@@ -54,13 +64,18 @@ def forget(
 
 
 @contextmanager
-def _weighed_afterwards(database: Database, settings: Settings) -> Iterator[None]:
+def _weighed_afterwards(
+    database: Database, settings: Settings, changed: Sequence[Lesson] = ()
+) -> Iterator[None]:
     """The other lessons' weights allowed for those that went, so they must change too."""
     with upkeep_turn(database):
         standing, before = trainings.standing_trainings(database), current_state(database)
         yield
         if current_state(database).models == before.models:
             return
+        model = before.models[before.token_version]
+        if changed and all(x.is_correction and x.time > model.weighed_at for x in changed):
+            return  # No weighing has allowed for them yet.
         left = trainings.standing_trainings(database)
         gone = [x for x in standing if x not in left]
         is_latest = bool(gone) and all(x.first_lesson < gone[-1].first_lesson for x in left)
@@ -69,5 +84,5 @@ def _weighed_afterwards(database: Database, settings: Settings) -> Iterator[None
         if is_restored:
             renew_estimate(database, settings)
         else:
-            weigh(database, settings, current_state(database).token_version)
+            weigh(database, settings, current_state(database).token_version, afresh=True)
         drop_unused_names(database)

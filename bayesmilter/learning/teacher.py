@@ -14,7 +14,7 @@ from bayesmilter.errors import InputError
 from bayesmilter.judging.judge import Judge
 from bayesmilter.judging.reading import Reading
 from bayesmilter.learning import changeover, ledger
-from bayesmilter.learning.admission import admit, require_room
+from bayesmilter.learning.admission import DIGEST, admit, require_room, verdict_in_header
 from bayesmilter.learning.names import common_names, names_of_clues
 from bayesmilter.learning.opinions import standing_of
 from bayesmilter.learning.senders import with_proofs
@@ -77,6 +77,7 @@ class Teacher:
         """Streams any amount of mail into the ledger. It is safe to run again if interrupted."""
         versions = sorted(current_state(self.database, self._features).models)
         readings = ((label, Reading(raw, self.settings, versions[-1])) for label, raw in mail)
+        readings = ((label, x) for label, x in readings if not self._is_digest(x))
         first = list(islice(readings, MOST_CORRECTIONS + 1))
         if len(first) <= MOST_CORRECTIONS and not bulk:
             return Counter(self.correct(reading, label, origin).outcome for label, reading in first)
@@ -97,6 +98,9 @@ class Teacher:
     def _features(self) -> str:
         return self.settings.tokenizer.features
 
+    def _is_digest(self, reading: Reading) -> bool:
+        return verdict_in_header(reading, self.settings) == DIGEST
+
     def _admit(self, lesson: NewLesson, change: Change) -> Admission:
         return admit(lesson, change, self.settings)
 
@@ -111,11 +115,16 @@ class Teacher:
                 )
         elif not message.raw.strip():
             raise InputError("the message is empty")
+        elif label and self._is_digest(message):
+            raise InputError("that is our own digest, which teaches nothing")
         else:
             scanned = find_entries(change, EntryFilter(identity=message.identity), 1)
             imprint = message.imprint(change.models, scanned[0].recipients if scanned else ())
-        verdict = scanned[0].verdict_for(origin.user).label if scanned else ""
-        return NewLesson(imprint, label, origin, self.clock(), verdict)
+        if not scanned:
+            return NewLesson(imprint, label, origin, self.clock())
+        verdict = scanned[0].verdict_for(origin.user)
+        log_odds = None if verdict.reason else verdict.log_odds
+        return NewLesson(imprint, label, origin, self.clock(), verdict.label, log_odds)
 
     def _verdict(self, lesson: NewLesson, change: Change) -> Verdict:
         judge = Judge(

@@ -1,10 +1,13 @@
 """Weighing a model's lessons again, while mail and reports flow, and knowing when that is due."""
 
 import hashlib
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import partial
 
-from bayesmilter.bayes.weights import Example, replay
+from bayesmilter.bayes.held_out import weigh_and_fit
+from bayesmilter.bayes.verdict import log_odds_of, probability_of
+from bayesmilter.bayes.weights import Example
 from bayesmilter.config.settings import Settings
 from bayesmilter.learning.estimate import note_estimate
 from bayesmilter.records.lessons import Route, Weight
@@ -19,6 +22,7 @@ from bayesmilter.store.models.weighing import note_weighing, read_model, with_ke
 _SHORTEST_PAUSE = 900  # seconds between two weighings by a daemon
 _LONGEST_PAUSE = 86_400
 _SHARE_THAT_CANNOT_WAIT = 0.05  # of the smaller class
+_LONGEST_STEP = 1.0  # One weighing moves the threshold by so many log odds at most.
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,23 +30,32 @@ class _StoredExample(Example):
     id: int = 0
 
 
-def weigh(database: Database, settings: Settings, token_version: int) -> int:
-    """Returns how many weights changed. Safe to interrupt, and to run again."""
+def weigh(database: Database, settings: Settings, token_version: int, afresh: bool = False) -> int:
+    """Returns how many weights changed. It is safe to interrupt, and to run again.
+
+    With `afresh`, the threshold owes nothing to its earlier value.
+    """
     with upkeep_turn(database):
         start, lessons = read_model(database, token_version)
         by_id = {lesson.id: lesson for lesson in lessons}
         examples = [_StoredExample(x.identity, x.label, x.is_correction, x.id) for x in lessons]
-        times, table = replay(examples, partial(with_keys, database, token_version), settings)
+        fetch = partial(with_keys, database, token_version)
+        times, table, scores = weigh_and_fit(examples, fetch, settings)
         weights = {
             x.id: Weight(n, _has_fingerprints(by_id[x.id], settings)) for x, n in times.items()
         }
         # In replay's order, so that the classes stay in balance on the way.
         changed = {x: weight for x, weight in weights.items() if weight != by_id[x].weight}
         reweigh(database, token_version, changed)
-        note_weighing(database, start, _digest(settings))
+        table.totals = replace(table.totals, token_version=token_version)
+        fitted = table.totals.threshold
+        if fitted and not afresh:
+            table.totals = replace(table.totals, threshold=_step_towards(fitted, start, settings))
+        note_weighing(database, start, _digest(settings), table.totals.threshold)
         if current_state(database).token_version == token_version:
             weighed = [by_id[x]._replace(weight=weight) for x, weight in weights.items()]
-            note_estimate(database, settings, token_version, weighed, table)
+            known = {x.id: log_odds for x, log_odds in scores.items()}
+            note_estimate(database, settings, weighed, table, known)
     return len(changed)
 
 
@@ -75,6 +88,19 @@ def is_due(model: ModelState, settings: Settings, now: float) -> bool:
     return waited >= _SHORTEST_PAUSE and not can_wait
 
 
+def _step_towards(fitted: float, start: ModelState, settings: Settings) -> float:
+    """The threshold moves slowly, unless the settings or most of the lessons are new."""
+    totals = start.totals
+    is_mostly_new = 2 * start.unweighed >= totals.spam_lessons + totals.ham_lessons
+    if not totals.threshold or is_mostly_new or start.weighed_with != _digest(settings):
+        return fitted
+    earlier = log_odds_of(totals.threshold)
+    step = log_odds_of(fitted) - earlier
+    if abs(step) <= _LONGEST_STEP:
+        return fitted
+    return probability_of(earlier + math.copysign(_LONGEST_STEP, step))
+
+
 def _has_fingerprints(lesson: Weighed, settings: Settings) -> bool:
     return settings.scoring.uses_fingerprints and (
         lesson.is_correction or lesson.route == Route.TRAP
@@ -82,8 +108,9 @@ def _has_fingerprints(lesson: Weighed, settings: Settings) -> bool:
 
 
 def _digest(settings: Settings) -> str:
-    """Of the settings that weights depend on."""
+    """Returns a hash of the settings that the weights and the threshold depend on."""
     training = settings.training
     scoring = settings.scoring.model_dump(exclude={"min_lessons"})
-    text = repr((scoring, training.margin, training.passes, training.max_weight))
+    cost = settings.policy.lost_ham_cost
+    text = repr((scoring, training.margin, training.passes, training.max_weight, float(cost)))
     return hashlib.sha256(text.encode()).hexdigest()[:12]

@@ -23,6 +23,7 @@ class Mark(Flag):
     DELETED = auto()
     DRAFT = auto()
     JUNK = auto()  # by a mail program's button or its own filter, without moving the message
+    NOT_JUNK = auto()  # This too may be the word of a program's own filter.
 
 
 _IMAP = {
@@ -33,6 +34,10 @@ _IMAP = {
     "\\draft": Mark.DRAFT,
     "$junk": Mark.JUNK,
     "junk": Mark.JUNK,
+    "$notjunk": Mark.NOT_JUNK,
+    "notjunk": Mark.NOT_JUNK,
+    "$nonjunk": Mark.NOT_JUNK,
+    "nonjunk": Mark.NOT_JUNK,
     "$phishing": Mark.JUNK,
 }
 _MAILDIR = {

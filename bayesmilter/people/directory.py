@@ -20,7 +20,7 @@ _LONGEST_NAME = 320
 
 @dataclass(frozen=True, slots=True)
 class Treatment:
-    spam_threshold: float
+    spam_threshold: float | None  # None means the site's.
     is_filtered: bool
 
 
@@ -29,7 +29,6 @@ class Directory:
 
     def __init__(self, settings: Settings) -> None:
         self._users = users = settings.users
-        self._site_threshold = settings.policy.spam_threshold
         self._login_domain = ascii_domain(settings.feedback.domain)
         tables = (users.aliases, *map(current_table, users.alias_files))
         self._tables = [table for table in tables if table]
@@ -64,10 +63,10 @@ class Directory:
             keys = [key for address in addresses for key in self._spellings(address)]
             for key in keys + ["@" + domain_of(address) for address in addresses]:
                 if key in unfiltered:
-                    return Treatment(self._site_threshold, is_filtered=False)
+                    return Treatment(None, is_filtered=False)
                 if key in thresholds:
                     return Treatment(thresholds[key], is_filtered=True)
-        return Treatment(self._site_threshold, is_filtered=True)
+        return Treatment(None, is_filtered=True)
 
     @cached_property
     def _named_domains(self) -> set[str]:

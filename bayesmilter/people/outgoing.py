@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from bayesmilter.addresses import canonical, domain_of, without_extension
+from bayesmilter.bayes.threshold import site_threshold
 from bayesmilter.bayes.verdict import log_odds_of
 from bayesmilter.config.settings import Settings
 from bayesmilter.mail.authentication import author_address, header_addresses
@@ -19,6 +20,7 @@ from bayesmilter.proof.proof import organisation
 from bayesmilter.records.journal import id_prefix
 from bayesmilter.records.people import Contact, User
 from bayesmilter.store.db.database import Database
+from bayesmilter.store.models.counts import read_totals
 from bayesmilter.store.people.blocks import lift_blocks
 from bayesmilter.store.people.contacts import (
     add_old_contacts,
@@ -119,7 +121,7 @@ def record_sent_mail(
 
 def suspect_accounts(database: Database, settings: Settings, now: float) -> list[SuspectAccount]:
     """Those that have probably been stolen, the worst first. It needs the journal."""
-    spam_from = log_odds_of(settings.policy.spam_threshold)
+    spam_from = log_odds_of(site_threshold(read_totals(database), settings.policy))
     suspects = [
         SuspectAccount(login, sent, spam)
         for login, sent, spam in outgoing_by_login(database, spam_from, id_prefix(now - DAY))

@@ -37,11 +37,13 @@ class Route(StrEnum):
     ACCEPTED = "accepted"  # held, then accepted by the admin
     API = "api"
     PYTHON = "python"
+    FILED = "filed"  # found by `train --site` where a user has put it or left it
     UNDISPUTED = "undisputed"
     ANSWERED = "answered"
     TRAP = "trap"
 
 
+SITE_TRAINER = "train-site"  # This is the reporter of all that the mailboxes teach.
 FORWARDED = (Route.ADDRESS, Route.MAILBOX)  # By these comes a wrapper, and the daily cap applies.
 
 
@@ -49,7 +51,7 @@ class KeptPersonal(StrEnum):
     """Why a report, by itself, teaches only its reporter's model."""
 
     CLEAR_HAM = "clear-ham"  # It junks what the site clearly holds to be ham.
-    CONTRARY = "contrary"  # Most of the reporter's recent reports did that.
+    CONTRARY = "contrary"  # The reporter often junks clear ham, or rescues clear spam.
     OVER_SHARE = "over-share"  # The reporter has taught the site enough for now.
 
 
@@ -80,6 +82,7 @@ class NewLesson:
     origin: Origin
     time: float
     verdict: str = ""  # This is what the filter had said of a message that is being corrected.
+    log_odds: float | None = None  # This is the score that it had given.
 
 
 class Weight(NamedTuple):
@@ -95,6 +98,7 @@ class Admission:
 
     weights: Mapping[int, Weight] = field(default_factory=dict)  # by token version
     kept_personal: str = ""
+    log_odds: float | None = None  # This is the score of what a user reports.
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,7 @@ class Reporter:
     ham: int
     kept_personal: int
     last_report: Moment | None
+    harm: str = ""  # This says how their recent reports would have harmed the site.
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self) | {"last_report": self.last_report and iso_time(self.last_report)}

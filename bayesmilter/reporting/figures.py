@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bayesmilter.bayes.verdict import Clue
 from bayesmilter.learning.changeover import Changeover
-from bayesmilter.learning.estimate import ErrorRate
+from bayesmilter.learning.estimate import ErrorRate, Threshold
 from bayesmilter.learning.ordinary_mail import SelfLearning
 
 
@@ -153,6 +153,7 @@ class LastUpkeep:
 class Learning:
     """Of the whole site, as it is now. `estimate` is null while there are no verdicts."""
 
+    threshold: Threshold
     estimate: ExpectedMistakes | None
     ordinary_mail: SelfLearning
     upkeep: LastUpkeep

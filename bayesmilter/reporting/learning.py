@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bayesmilter.config.settings import Settings
 from bayesmilter.learning.changeover import changeover_of
-from bayesmilter.learning.estimate import ErrorRate, Estimate, read_estimate
+from bayesmilter.learning.estimate import ErrorRate, Estimate, read_estimate, threshold_in_use
 from bayesmilter.learning.ordinary_mail import self_learning
 from bayesmilter.learning.upkeep import FULL_ROUND
 from bayesmilter.reporting import figures
@@ -21,6 +21,7 @@ def state_of_learning(database: Database, settings: Settings, now: float) -> fig
         estimate = None  # it is of lessons that have since been taken back
     last_round, took = read_marks(database).get(FULL_ROUND, (0.0, ""))
     return figures.Learning(
+        threshold=threshold_in_use(model.totals, settings),
         estimate=_estimate(estimate) if estimate else None,
         ordinary_mail=self_learning(database, settings, now),
         upkeep=figures.LastUpkeep(
@@ -35,6 +36,7 @@ def state_of_learning(database: Database, settings: Settings, now: float) -> fig
 
 def describe_learning(learning: figures.Learning) -> Iterator[tuple[str, str]]:
     """Yields titles and sentences. Upkeep and the tokenizer have warnings, if they need a word."""
+    yield "Spam threshold", learning.threshold.explanation
     if estimate := learning.estimate:
         yield "Expected ham lost", describe_rate(estimate.ham_lost)
         yield "Expected spam missed", describe_rate(estimate.spam_missed)

@@ -9,6 +9,7 @@ import numpy as np
 
 from bayesmilter.bayes.counts import Totals
 from bayesmilter.bayes.score import token_votes
+from bayesmilter.bayes.threshold import site_threshold
 from bayesmilter.bayes.verdict import Clue, log_odds_of, probability_of
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import InputError
@@ -80,7 +81,7 @@ def gather_stats(
         latency_ms=figures.Latency(*(_percentile(sums["latency"], p) for p in (0.5, 0.9, 0.99))),
         store=_store(database),
         top_tokens=_top_tokens(database, totals, settings),
-        scores=_scores(sums["score"], settings),
+        scores=_scores(sums["score"], totals, settings),
         timeline=timeline_of(hourly, shown_from, this_hour, zone),
         outgoing=sums["outgoing"]["messages"],
         learning=state_of_learning(database, settings, now),
@@ -153,9 +154,9 @@ def _top_tokens(database: Database, totals: Totals, settings: Settings) -> figur
     return figures.TopTokens([clue(x) for x in spam], [clue(x) for x in ham])
 
 
-def _scores(tally: Counter[str], settings: Settings) -> figures.Scores:
+def _scores(tally: Counter[str], totals: Totals, settings: Settings) -> figures.Scores:
     ham_below = log_odds_of(settings.policy.ham_threshold)
-    spam_from = log_odds_of(settings.policy.spam_threshold)
+    spam_from = log_odds_of(site_threshold(totals, settings.policy))
 
     def bucket(low: int) -> figures.ScoreBucket:
         spam, ham, unsure = (tally[f"{low} {x}"] for x in ("spam", "ham", "unsure"))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.site_training.folders import Folder, Listed
+from bayesmilter.site_training.labels import CARED_FOR
 
 MOST_OF_A_CLASS = 10_000
 ENOUGH_OF_A_CLASS = 3000  # old mail only fills a class up to this
@@ -20,6 +21,14 @@ class Candidate:
     folder: Folder
     listed: Listed
     label: Label
+
+    @property
+    def is_cared_for(self) -> bool:
+        return bool(self.listed.marks & CARED_FOR)
+
+    @property
+    def is_filed(self) -> bool:
+        return self.folder.name.upper() not in ("", "INBOX")
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,8 +27,8 @@ _NO_MAIL_OF_ITS_OWN = {"\\noselect", "\\nonexistent", "\\all", "\\flagged", "\\i
 class ServedMail:
     """Holds one user's session at a time. Close it."""
 
-    def __init__(self, config: str | None, most_bytes: int) -> None:
-        self._doveadm = doveadm.Doveadm(config=config)
+    def __init__(self, program: doveadm.Doveadm, most_bytes: int) -> None:
+        self._doveadm = program
         if not self._doveadm.is_installed:
             raise InputError("doveadm is not on the PATH; run this on the Dovecot server")
         self.most_bytes = most_bytes

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from enum import StrEnum
+from functools import cache
 
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.mail.folder_names import Role, levels, role_of, role_of_level
@@ -23,11 +24,18 @@ class Left(StrEnum):
     DRAFT = "drafts"
     DELETED = "deleted"
     UNREAD = "unread"
-    MARKED_JUNK = "marked as junk"
+    NOT_JUNK = "marked as not junk"
     CARED_FOR = "answered or flagged"
     UNCLEAR_FOLDER = "unclear folder name"
     REPORTS = "users' reports"
-    SURPLUS = "older than needed"
+    MUTED = "of muted users"
+    DIGEST = "our digests"
+    UNCHANGED = "unchanged since the last run"
+    REPORTED = "already reported"
+    OUR_VERDICT = "only our own verdict"
+    TAGGED = "tagged and only opened"
+    SUSPECT = "suspect and only opened"
+    SURPLUS = "more than needed"
     COPY = "copies"
     DISPUTED = "filed both ways"
     CONTRADICTED = "contradicted"
@@ -55,6 +63,7 @@ def place_of(folder: Folder, junk_names: Collection[str]) -> Role | Left | None:
     return Role.ARCHIVE if roles[:1] == [Role.ARCHIVE] else None
 
 
+@cache
 def label_of(place: Role | Left | None, marks: Mark) -> Label | Left:
     if isinstance(place, Left):
         return place
@@ -64,9 +73,9 @@ def label_of(place: Role | Left | None, marks: Mark) -> Label | Left:
         return Left.DELETED
     if Mark.DRAFT in marks:
         return Left.DRAFT
-    if place == Role.JUNK:
+    if Mark.NOT_JUNK in marks and (place == Role.JUNK or Mark.JUNK in marks):
+        return Left.NOT_JUNK
+    if place == Role.JUNK or Mark.JUNK in marks:
         return Left.CARED_FOR if marks & CARED_FOR else Label.SPAM
-    if Mark.JUNK in marks:
-        return Left.MARKED_JUNK
     is_kept = place == Role.ARCHIVE or marks & (Mark.READ | CARED_FOR)
     return Label.HAM if is_kept else Left.UNREAD

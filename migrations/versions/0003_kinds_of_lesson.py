@@ -18,6 +18,7 @@ def upgrade() -> None:
     _rules()
     _tending()
     _proofs()
+    _learning()
 
 
 def _lessons():
@@ -47,6 +48,18 @@ def _lessons():
     with op.batch_alter_table("lessons") as table:
         table.drop_column("is_correction")
     op.create_index("ix_lessons_kind", "lessons", ["kind", "time"])
+
+
+def _learning():
+    op.add_column("models", sa.Column("threshold", sa.Double()))
+    op.add_column("lessons", sa.Column("log_odds", sa.Double()))
+    key = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.create_table(
+        "mailboxes",
+        sa.Column("key", key, primary_key=True, autoincrement=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("seen", sa.LargeBinary(), nullable=False),
+    )
 
 
 def _rules():

@@ -96,7 +96,9 @@ def test_homes_a_spool_and_one_maildir(tmp_path, train):
     (tmp_path / "original").write_bytes(SPAM)
     assert train("--spam", tmp_path / "original", "--json")["learned"] == 0
     for path in ("home/ann/Maildir", "home/ann/Maildir/.Junk"):
-        assert taken(train("--site", tmp_path / path, "--json")) == {("ann", "Junk"): (1, 0)}
+        assert taken(train("--site", tmp_path / path, "--all", "--json")) == {
+            ("ann", "Junk"): (1, 0)
+        }
 
 
 PLACES = {
@@ -113,7 +115,9 @@ PLACES = {
     ".Junk/cur/1:2,T": "deleted",
     ".Junk/cur/1:2,RS": "cared_for",
     "cur/1:2,DS": "draft",
-    ".Work/cur/1:2,Sa": "marked_junk",
+    ".Work/cur/1:2,Sa": "spam",
+    ".Work/cur/1:2,Sab": "not_junk",
+    ".Junk/cur/1:2,Sa": "not_junk",
     ".Corbeille.Junk/cur/1:2,S": "trash",
     ".Brouillons/cur/1:2,S": "draft",
     ".Sent Items/cur/1:2,S": "sent",
@@ -125,7 +129,7 @@ PLACES = {
 def test_what_a_place_and_its_flags_teach(tmp_path, train):
     for number, place in enumerate(PLACES):
         files = {place: message("ham", number), ".Work/dovecot-keywords": b"0 $Junk\n1 NonJunk\n"}
-        write(tmp_path / f"u{number}/Maildir", files)
+        write(tmp_path / f"u{number}/Maildir", files | {".Junk/dovecot-keywords": b"0 $NotJunk\n"})
     report = train("--site", tmp_path, "--junk-folder", "werbung", "--dry-run", "--json")
     found = {x["user"]: [*x["left"], *(y for y in Label if x[y])] for x in report["folders"]}
     assert {place: found[f"u{n}"] for n, place in enumerate(PLACES)} == {
@@ -165,10 +169,11 @@ def test_it_can_run_again_and_follows_the_mail_but_overturns_no_report(tmp_path,
     first = train("--site", tmp_path, "--json")
     assert (first["learned"], first["left_alone"]) == (12, 1)
     (inbox / "a:2,S").rename(inbox / "../.Junk/new/a")
-    second = train("--site", site(tmp_path), "--json")
+    second = train("--site", site(tmp_path), "--all", "--json")
     assert [second[x] for x in ("learned", "moved", "taken_back")] == [110, 1, 1]
     third = train("--site", tmp_path, "--json")
     assert (third["learned"], third["store"]) == (0, {"spam": 62, "ham": 60})
+    assert left(third) == {"unchanged": 123}
 
 
 def test_a_users_links_pipes_and_bad_files_do_no_harm(tmp_path, train):
@@ -231,9 +236,10 @@ def test_dbox_is_refused_by_name_and_read_through_doveadm(train, kind):
         served = ("--site", f"doveadm:{dovecot.config}")
         assert "name each with --login" in train(*served, code=1)
         for _ in range(2):  # reading marks nothing as read
-            report = train(*served, "--login", "ann", "--json")
+            report = train(*served, "--login", "ann", "--all", "--json")
             assert (report["store"], left(report)) == ({"spam": 1, "ham": 3}, {"unread": 1})
         assert taken(report)["ann", 'Büro "A"'] == (0, 1)
+        assert left(train(*served, "--login", "ann", "--json")) == {"unread": 1, "unchanged": 4}
 
 
 def chosen(**mail_of_users):

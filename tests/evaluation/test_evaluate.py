@@ -1,7 +1,5 @@
 import pytest
-import yaml
 
-from bayesmilter.config.settings import Settings
 from tests.support.browser import chromium
 from tests.support.command import json_lines, refusal, run
 from tests.support.mail import message, write_folder
@@ -30,14 +28,38 @@ def test_folds_find_mislabelled_mail_and_compare_methods(evaluate):
     assert current["mistakes"][0]["source"] == "ham/mislabelled"
 
 
-def test_the_recommendation_can_be_pasted(evaluate):
-    shown = evaluate("--spam spam --ham ham --split 50% --max-ham-lost 10%").stdout
-    assert Settings(**yaml.safe_load(shown[shown.index("policy:") :])).policy != Settings().policy
+def test_there_is_one_answer_about_the_threshold(evaluate, tmp_path, monkeypatch):
+    for label in ("spam", "ham"):
+        write_folder(tmp_path / label, label, 420)
+    flags = "--spam spam --ham ham --split 25%"
+    shown = evaluate(flags).stdout
+    assert shown.count("spam_threshold") == 1 and "Keep policy.spam_threshold at auto" in shown
+    (tmp_path / "fixed.yaml").write_text("policy: {spam_threshold: 0.9999}\nscoring: {clues: 2}")
+    assert "Set policy.spam_threshold to auto" in evaluate(f"{flags} --config fixed.yaml").stdout
+
+
+def test_a_replay_with_mailboxes_learns_from_them(evaluate, tmp_path):
+    """After the start, ham comes in words that the filter has not met."""
+    for n in range(60, 120):
+        body = " ".join(f"word{x}" for x in range(40))
+        raw = f"From: a{n}@new.example\nSubject: s{n}\n\n{body}\n"
+        (tmp_path / f"ham/{n:05}.eml").write_text(raw)
+    lines = [f"{label} {label}/{n:05}.eml\n" for n in range(120) for label in ("spam", "ham")]
+    (tmp_path / "index").write_text("".join(lines))
+    flags = "--index index --replay --start 60 --per-day 30 --reported 0 --config wide.yaml --json"
+    (tmp_path / "wide.yaml").write_text("policy: {ham_threshold: 0.000001}")
+    silent, reading = (
+        json_lines(evaluate(f"{flags} {x}"))[0]["methods"][0]["unsure"]["count"]
+        for x in ("", "--opened 100%")
+    )
+    assert (silent, reading) == (60, 15)
+    assert "needs --opened" in evaluate(f"{flags} --opened-spam 5%", check=False).stderr
 
 
 def test_test_folders_get_what_train_and_classify_would_give(evaluate, tmp_path, sqlite_url):
     mixed = write_folder(tmp_path / "mixed", "spam", 6, 200)
     write_folder(mixed, "ham", 4, 300)
+    write_folder(tmp_path / "more", "spam", 2, 400)
     (mixed / "duplicate").write_bytes(message("spam", 1))
     (answer,) = json_lines(evaluate("--spam spam --ham ham --test-ham mixed --json"))
     (method,) = answer["methods"]
@@ -49,6 +71,12 @@ def test_test_folders_get_what_train_and_classify_would_give(evaluate, tmp_path,
     worst = method["mistakes"][0]
     (live,) = json_lines(run("classify", "--json", worst["source"], "--database", sqlite_url))
     assert live["log_odds"] == worst["log_odds"]
+    (stats,) = json_lines(run("stats", "--json", "--database", sqlite_url))
+    (answer,) = json_lines(
+        evaluate("--spam spam --ham ham --test-ham mixed --test-spam more --json")
+    )
+    fitted = answer["methods"][0]["recommendation"]["spam_threshold"]
+    assert stats["learning"]["threshold"]["probability"] == fitted != 0.999
 
 
 def test_replay_of_a_trec_index(evaluate, tmp_path):

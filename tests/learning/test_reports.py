@@ -17,8 +17,9 @@ from bayesmilter.learning import integrity
 from bayesmilter.learning.integrity import import_lines
 from bayesmilter.mail.mime import walk
 from bayesmilter.store.backup.transfer import export_lines
+from bayesmilter.store.ledger.figures import count_corrections
 from tests.support.mail import message, mixed_message, near_copy
-from tests.support.store import all_counts, labelled_mail
+from tests.support.store import all_counts, labelled_mail, record_scans
 
 ALICE, DIRK, ERIN = "alice@example.org", "dirk@example.org", "erin@example.org"
 MISSED, NEWSLETTER = mixed_message(1), message("ham", 500)
@@ -215,3 +216,26 @@ def test_a_report_is_one_transaction_and_one_reading(site, monkeypatch):
     )
     assert FeedbackDesk(worker).tell(MISSED, Label.SPAM, DIRK)
     assert (len(begun), len(parsed)) == (1, 1)
+
+
+def test_a_run_of_rescued_spam_teaches_nobody_else_and_is_named(site):
+    probes = [message("spam", n) for n in range(900, 910)]
+    before = [site.classify(raw).log_odds for raw in probes]
+    rescued = [message("spam", n) for n in range(300, 312)]
+    record_scans(site.database, *rescued, to=("eve@example.org",))
+    kept = [site.learn(raw, "ham", "eve@example.org").kept_personal for raw in rescued]
+    assert (kept[0], kept[-1]) == ("", "contrary")
+    site.maintain()
+    assert [site.classify(raw).log_odds for raw in probes] == before
+    (eve,) = site.reporters()
+    assert "rescued clear spam" in eve.harm and "12 of" in eve.harm
+    assert count_corrections(site.database)["ham", "spam"] == 12
+    site.set_standing("eve@example.org", "muted")
+    assert not site.reporters()[0].harm and not count_corrections(site.database)["ham", "spam"]
+
+
+def test_one_users_doubtful_rescues_have_a_share(site, monkeypatch):
+    monkeypatch.setattr("bayesmilter.learning.admission.CLEAR_SPAM", 1000)
+    monkeypatch.setattr("bayesmilter.learning.admission._RESCUES_OF_A_MONTH", 2)
+    kept = [site.learn(message("spam", n), "ham", "eve").kept_personal for n in range(300, 303)]
+    assert kept == ["", "", "over-share"]

@@ -60,3 +60,17 @@ def test_an_interrupted_first_training_gives_no_verdict_until_upkeep_finishes_it
         assert (verdict.label, verdict.reason) == ("unsure", "unweighed")
         assert site.maintain().weighed
         assert site.classify(PROBES[0]).label == "spam"
+
+
+@pytest.mark.parametrize("how", ["undo", "mute"])
+def test_taking_back_reports_that_were_weighed_is_exact_at_once(site, how):
+    before = scores(site)[0], site.threshold()
+    for n in range(100, 112):
+        site.learn(mixed_message(n, spam_share=0.25), "spam", "dirk@example.org")
+    site.maintain()
+    assert scores(site)[0] != before[0]
+    if how == "undo":
+        site.undo(user="dirk@example.org")
+    else:
+        site.set_standing("dirk@example.org", "muted")
+    assert (scores(site)[0], site.threshold()) == before

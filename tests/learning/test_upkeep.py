@@ -6,7 +6,7 @@ import time
 import pytest
 import sqlalchemy as sa
 
-from bayesmilter.bayes.verdict import Label
+from bayesmilter.bayes.verdict import Label, log_odds_of
 from bayesmilter.config.settings import Settings
 from bayesmilter.learning import ordinary_mail
 from bayesmilter.learning.estimate import read_estimate
@@ -82,8 +82,7 @@ def test_silence_teaches_nothing_where_nobody_reports(site):
 def test_undisputed_mail_is_learned_after_some_days_and_undone_together(site_on_each_database):
     site = site_on_each_database
     report_mistakes(site)
-    record_scans(site.database, *ORDINARY, doubtful := mixed_message(100, spam_share=0))
-    assert abs(site.classify(doubtful).log_odds + 9) < 15
+    record_scans(site.database, *ORDINARY, to=(DIRK,))
     site.learn(ORDINARY[-1], "spam", DIRK)  # disputed, if only for him
     assert (site.maintain().undisputed, state(site)) == (0, "users-report")
     before = all_counts(site.database)
@@ -96,54 +95,82 @@ def test_undisputed_mail_is_learned_after_some_days_and_undone_together(site_on_
     assert all_counts(site.database) == before
 
 
-def test_it_yields_to_a_person_and_stops_when_contradicted(site):
-    report_mistakes(site)
-    record_scans(site.database, *ORDINARY)
+def undisputed(site, label=None):
     site.maintain(wait_for_disputes=False)
-    subjects = {x.subject for x in site.lessons(None, route="undisputed", label="spam")}
-    for raw in [raw for raw in ORDINARY if site.explain(raw).subject in subjects][:3]:
-        assert site.learn(raw, "ham", DIRK).outcome == "moved"
-    assert state(site) == "contradicted"
-    record_scans(site.database, *(message("spam", n) for n in range(400, 420)))
-    assert site.maintain(wait_for_disputes=False).undisputed == 0
+    return site.lessons(None, route="undisputed", label=label)
 
 
-def undisputed_ham(site):
-    site.maintain(wait_for_disputes=False)
-    return {x.subject for x in site.lessons(None, route="undisputed", label="ham")}
+@pytest.fixture
+def hard(monkeypatch):
+    """Made-up mail is too easy to be needed."""
+    monkeypatch.setattr(ordinary_mail, "_BEYOND_THE_MARGIN", 100)
 
 
-def test_silence_makes_no_ham_at_scores_where_users_find_spam(site):
+def test_silence_is_consent_only_from_a_user_who_reports(site, hard):
     report_mistakes(site)
-    record_scans(site.database, *(ham := [message("ham", n) for n in range(300, 320)]))
-    scores = {site.explain(raw).subject: -25.0 - 10 * (n % 2) for n, raw in enumerate(ham)}
-    with site.database.write() as connection:
-        for subject, log_odds in scores.items():
-            entry = sa.update(schema.journal).where(schema.journal.c.subject == subject)
-            connection.execute(entry.values(log_odds=log_odds))
-    site.learn(ham[0], "spam", DIRK)
-    assert {scores[subject] for subject in undisputed_ham(site)} == {-35.0}
+    record_scans(site.database, *ORDINARY, to=("info@example.org",))
+    record_scans(site.database, message("ham", 400, subject="to Dirk"), to=(DIRK,))
+    assert [x.subject for x in undisputed(site)] == ["to Dirk"]
+    site.set_standing(DIRK, "muted")
+    assert state(site) == "few-reports"
 
 
-def test_copies_of_what_one_user_junked_are_not_learned_as_ham(site):
+def test_one_sender_teaches_little(site, hard):
     report_mistakes(site)
-    junked, other = (message("ham", n, subject=f"letter {n}") for n in (300, 301))
-    assert site.learn(junked, "spam", DIRK).kept_personal == "clear-ham"
-    record_scans(site.database, near_copy(junked), other)
-    assert undisputed_ham(site) == {"letter 301"}
+    for start in (0, 15):
+        mail = (message("ham", 700 + 7 * n) for n in range(start, start + 15))
+        record_scans(site.database, *mail, to=(DIRK,))
+        assert len(undisputed(site)) == 10
+
+
+def test_spam_that_a_trial_only_tagged_is_not_learned_then_or_later(site, hard):
+    report_mistakes(site)
+    record_scans(site.database, *ORDINARY, to=(DIRK,))
+    usual, site.settings = site.settings, Settings(policy={"trial": True})
+    site.maintain()
+    site.settings = usual
+    assert {x.label for x in undisputed(site)} == {"ham"}
+
+
+def test_a_site_that_overflows_the_journal_learns_from_a_sample(site, hard):
+    report_mistakes(site)
+    site.settings = Settings(journal={"max_token_entries": 40, "max_entries": 50})
+    early = [message("ham", n, subject="early") for n in range(300, 360)]
+    record_scans(site.database, *early, to=(DIRK,))
+    record_scans(site.database, *(message("ham", n) for n in range(400, 440)))
+    for _ in range(2):
+        site.trim()
+    assert len(site.journal.search(99)) <= 50
+    assert 1 <= len(undisputed(site)) <= 4
 
 
 def test_easy_ham_is_learned_only_to_keep_up_with_spam(site, monkeypatch):
     monkeypatch.setattr(ordinary_mail, "_BEYOND_THE_MARGIN", -100)  # so that all mail is easy
     report_mistakes(site)
-    record_scans(site.database, *ORDINARY)
+    record_scans(site.database, *ORDINARY, to=(DIRK,))
     site.maintain(wait_for_disputes=False)
     assert site.learned() == {"spam": 64, "ham": 64}
 
 
+def test_the_threshold_moves_slowly_unless_the_admin_asks(site, monkeypatch):
+    def moved():
+        site.maintain()
+        return log_odds_of(site.threshold().probability) - before
+
+    before = log_odds_of(site.threshold().probability)
+    monkeypatch.setattr("bayesmilter.bayes.held_out.fitted_threshold", lambda *_: 0.999999)
+    report_mistakes(site)
+    assert moved() == pytest.approx(1)
+    assert site.explain(mixed_message(9)).threshold == site.threshold().probability
+    site.settings = Settings(policy={"lost_ham_cost": 100})
+    assert moved() == pytest.approx(log_odds_of(0.999999) - before)
+    site.settings = Settings(policy={"spam_threshold": 0.9})
+    assert site.explain(mixed_message(9)).threshold == site.threshold().probability == 0.9
+
+
 def test_one_setting_turns_it_off(site):
     report_mistakes(site)
-    record_scans(site.database, *ORDINARY)
+    record_scans(site.database, *ORDINARY, to=(DIRK,))
     configure(site, ordinary_mail=False)
     assert (site.maintain(wait_for_disputes=False).undisputed, state(site)) == (0, "turned-off")
 

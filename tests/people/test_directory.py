@@ -95,4 +95,4 @@ def test_an_address_beats_its_user_and_a_user_beats_the_domain():
     assert names.treatment_of("ali+x@example.org") == Treatment(0.9, True)
     assert names.treatment_of(DIRK) == Treatment(0.99, True)
     assert names.treatment_of("erin@open.example") == Treatment(0.8, True)
-    assert names.treatment_of("x@other.example") == Treatment(0.999, True)
+    assert names.treatment_of("x@other.example") == Treatment(None, True)

@@ -17,7 +17,7 @@ def user(call: Call, query: parameters.UserQuery) -> answers.UserAnswer:
         user=name,
         aliases=users.aliases(name)[:_MOST_ALIASES],
         is_filtered=treatment.is_filtered,
-        spam_threshold=treatment.spam_threshold,
+        spam_threshold=treatment.spam_threshold or call.filter.threshold().probability,
         standing=next(standings, Standing.ORDINARY),
         known_senders=users.known_senders(name),
         contacts=users.count_contacts(name),

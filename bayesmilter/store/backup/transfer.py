@@ -62,7 +62,9 @@ _TABLES = {
 }
 _STATE = tuple(schema.state.c["last_lesson", "last_rule", "features", "tokenizer_version"])
 _WEIGHING = tuple(
-    schema.models.c["token_version", "weighed_lessons", "weighed_at", "weighed_with", "unweighed"]
+    schema.models.c[
+        "token_version", "weighed_lessons", "weighed_at", "weighed_with", "unweighed", "threshold"
+    ]
 )
 _TOKENS = (
     *schema.weights.c["token_version", "weight", "is_fingerprinted"],
@@ -191,6 +193,8 @@ def _header(line: bytes) -> ExportHeader:
             raise InputError(
                 "the export holds tokens that this bayesmilter cannot read: upgrade it"
             )
+        if not all(row["threshold"] is None or 0 < row["threshold"] < 1 for row in models):
+            raise ValueError
         if state["tokenizer_version"] not in versions or len(set(versions)) < len(versions):
             raise ValueError
         return ExportHeader(header["version"], bytes.fromhex(header["export"]).hex(), state, models)
@@ -268,6 +272,7 @@ def _claim(database: Database, header: ExportHeader) -> None:
         for table in (schema.models, schema.trainings):
             connection.execute(sa.delete(table))
         empty = {column.name: column.type.python_type() for column in schema.models.columns}
+        empty["threshold"] = None
         models = [empty | {"token_version": row["token_version"]} for row in header.models]
         connection.execute(sa.insert(schema.models), models)
         for mark in (_MARK, UNFINISHED_IMPORT):

@@ -72,6 +72,7 @@ models = Table(
     Column("weighed_at", Double, nullable=False),
     Column("weighed_with", Text, nullable=False),  # a digest of the settings, or FIRST_WEIGHTS
     Column("unweighed", BigInteger, nullable=False),  # lessons that came or went since
+    Column("threshold", Double),  # the fitted probability; null until there are verdicts
 )
 FIRST_WEIGHTS = "1.0.0"
 
@@ -127,6 +128,7 @@ lessons = Table(
     Column("time", Double, nullable=False, index=True),
     Column("subject", Text, nullable=False),
     _text("user"),  # whose opinion it is; empty if it was taught to the site
+    Column("log_odds", Double),  # of an opinion: the score of the message, before it
     _text("kept_personal"),  # why it alone does not teach the site
     _flag("is_counted"),  # in the site's models
     _flag("is_last_word"),  # in its user's model
@@ -344,6 +346,15 @@ held_reports = Table(
     Column("sender", Text, nullable=False),
     Column("subject", Text, nullable=False),
     Column("raw", LargeBinary, nullable=False),
+)
+
+# What `train --site` has read, so that it reads it only once. No name can be told from it.
+mailboxes = Table(
+    "mailboxes",
+    metadata,
+    _number_key("key"),  # a hash of the folder's owner and name
+    Column("time", Double, nullable=False),  # when the folder was last listed
+    Column("seen", LargeBinary, nullable=False),  # a hash of each message's name and marks
 )
 
 # When something last happened, such as a failed poll.

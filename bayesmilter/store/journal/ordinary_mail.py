@@ -1,25 +1,27 @@
-"""The journal as a source of lessons, and the figures that say whether it can be believed."""
+"""The journal as a source of lessons."""
 
+from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from bayesmilter.mail.envelope import ROUTES_WITH_ENVELOPE
-from bayesmilter.records.journal import id_prefix
-from bayesmilter.records.lessons import Route
+from bayesmilter.records.imprint import UNPROVEN
+from bayesmilter.records.journal import DecidedBy
+from bayesmilter.records.lessons import Kind
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.schema import (
     answers,
     journal,
     journal_recipients,
+    journal_tokens,
     lessons,
 )
-from bayesmilter.store.ledger.lessons import IS_CORRECTION
+from bayesmilter.store.ledger.reporters import users_who_report
 
 JOURNAL_LAG_SECONDS = 10  # by then every worker on every host has written what it scanned
 
-_MOST_RECENT = 20_000  # entries: on a busy site the figures come from less than the whole period
 _IS_NEW = ~sa.exists().where(lessons.c.identity == journal.c.identity)
 _BY_TOKENS = journal.c.decided_by.in_(["", "tokens"]) & (journal.c.reason == "")
 
@@ -30,15 +32,38 @@ class Judged(NamedTuple):
     log_odds: float
 
 
-def judged_by_tokens(database: Database, after: str, until: str | None, most: int) -> list[Judged]:
-    """The newest of the messages in this range of ids that no lesson is about."""
-    query = sa.select(*journal.c["id", "identity", "log_odds"])
-    query = query.where(journal.c.id >= after, _BY_TOKENS, _IS_NEW)
-    if until:
-        query = query.where(journal.c.id < until)
+def judged_by_tokens(database: Database, most: int) -> list[Judged]:
+    """Returns the newest of the messages that no lesson is about."""
+    query = sa.select(*journal.c["id", "identity", "log_odds"]).where(_BY_TOKENS, _IS_NEW)
     with database.read() as connection:
         rows = connection.execute(query.order_by(journal.c.id.desc()).limit(most))
         return [Judged(*row) for row in rows]
+
+
+def undisputed(
+    database: Database, ids: tuple[str, str], reported_since: float, version: int, most: int
+) -> list[Judged]:
+    """Samples the mail in this range of ids that a user who reports got, and said nothing of.
+
+    The log odds are that user's. An identity is a hash, so its order gives a fair sample.
+    """
+    to, tokens = journal_recipients.c, journal_tokens[version].c
+    query = sa.select(journal.c.id, journal.c.identity, to.log_odds).where(
+        tokens.id >= ids[0],
+        tokens.id < ids[1],
+        journal.c.id == tokens.id,
+        to.id == tokens.id,
+        to.user.in_(users_who_report(reported_since)),
+        to.decided_by == DecidedBy.TOKENS.value,
+        to.fate == "",
+        to.log_odds.is_not(None),
+        (to.verdict == "spam") == (to.log_odds > 0),  # Their own threshold may have let it pass.
+        journal.c.reason == "",
+        _IS_NEW,
+    )
+    with database.read() as connection:
+        rows = connection.execute(query.order_by(journal.c.identity).limit(most))
+        return list({row.identity: Judged(*row) for row in rows}.values())
 
 
 def answered_between(
@@ -51,7 +76,11 @@ def answered_between(
             return [], since
         keys = sa.select(answers.c.message_key).where(is_then)
         query = sa.select(sa.func.min(journal.c.id)).where(
-            journal.c.message_id.in_(keys), journal.c.login == "", journal.c.verdict != "spam"
+            journal.c.message_id.in_(keys),
+            journal.c.login == "",
+            journal.c.verdict != "spam",
+            # A step may have let in what the tokens call spam.
+            journal.c.decided_by.in_(["", "tokens"]) | (journal.c.log_odds < 0),
         )
         # Only the first message with that Message-ID: a spammer could reuse one.
         ids = connection.scalars(query.group_by(journal.c.message_id).limit(most)).all()
@@ -79,48 +108,18 @@ def count_lessons(database: Database, route: str, since: float) -> int:
         return connection.execute(query).scalar_one()
 
 
-def contradictions(database: Database, since: float) -> tuple[int, int]:
-    """How many undisputed messages were learned since then, and how many were then corrected."""
-    later = lessons.alias("later")
-    is_contradicted = sa.exists().where(
-        later.c.identity == lessons.c.identity,
-        later.c.label != lessons.c.label,
-        later.c.kept_personal == "",
-    )
-    query = sa.select(sa.func.count(), sa.func.count(sa.case((is_contradicted, 1))))
-    query = query.where(lessons.c.time >= since, lessons.c.route == Route.UNDISPUTED)
+def count_users_who_report(database: Database, since: float) -> int:
+    query = sa.select(sa.func.count()).select_from(users_who_report(since).subquery())
     with database.read() as connection:
-        learned, contradicted = connection.execute(query).one()
-    return learned, contradicted
+        return connection.execute(query).scalar_one()
 
 
-def mistakes_heard_of(
-    database: Database, since: float, doubtful: tuple[float, float]
-) -> tuple[int, int]:
-    """Since then: the mistakes that people corrected, and the verdicts in this range."""
-    newest = sa.select(journal.c.time).order_by(journal.c.id.desc()).offset(_MOST_RECENT).limit(1)
-    was_spam, is_spam = lessons.c.verdict == "spam", lessons.c.label == "spam"
-    is_mistake = (lessons.c.verdict != "") & (was_spam != is_spam) & lessons.c.is_counted
+def taught_by_sender(database: Database, since: float) -> Counter[str]:
+    """Counts the automatic lessons since then, by the sender of their message."""
+    query = sa.select(lessons.c.sender, sa.func.count()).group_by(lessons.c.sender)
+    query = query.where(lessons.c.kind == Kind.AUTOMATIC.value, lessons.c.time >= since)
+    taught: Counter[str] = Counter()
     with database.read() as connection:
-        since = max(since, connection.scalar(newest) or 0.0)
-        reports = sa.select(sa.func.count()).where(lessons.c.time >= since, is_mistake)
-        verdicts = sa.select(sa.func.count()).where(
-            journal.c.id >= id_prefix(since), _BY_TOKENS, journal.c.log_odds.between(*doubtful)
-        )
-        return connection.execute(reports).scalar_one(), connection.execute(verdicts).scalar_one()
-
-
-def junked_among(database: Database, since: float, scores: tuple[float, float]) -> tuple[int, int]:
-    """Of the latest mail in this range of log odds: how much there was, and how much was junked."""
-    is_junked = sa.exists().where(
-        lessons.c.identity == journal.c.identity,
-        lessons.c.label == "spam",
-        IS_CORRECTION,
-    )
-    latest = sa.select(journal.c.log_odds, is_junked.label("is_junked"))
-    latest = latest.where(journal.c.id >= id_prefix(since), _BY_TOKENS)
-    mail = latest.order_by(journal.c.id.desc()).limit(_MOST_RECENT).subquery().c
-    query = sa.select(sa.func.count(), sa.func.count(sa.case((mail.is_junked, 1))))
-    with database.read() as connection:
-        delivered, junked = connection.execute(query.where(mail.log_odds.between(*scores))).one()
-    return delivered, junked
+        for sender, count in connection.execute(query):
+            taught[sender.removeprefix(UNPROVEN)] += count
+    return taught

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from bayesmilter.batches import batches
 from bayesmilter.records.lessons import Kind, Lesson
+from bayesmilter.records.people import Standing
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.schema import journal, journal_recipients, lessons, reporters, weights
 from bayesmilter.store.db.values import among
@@ -23,6 +24,9 @@ from bayesmilter.tokenizer.tokens import Keys
 
 _MOST_ORIGINALS = 2000  # Comparing this many with one message takes a fraction of a second.
 _IS_COUNTED = lessons.c.is_current & lessons.c.label.is_not(None)
+_MUTED = sa.select(reporters.c.name).where(reporters.c.standing == Standing.MUTED.value)
+# What a muted reporter corrects is no mistake of the filter's.
+_IS_HEARD = IS_CORRECTION & lessons.c.user.not_in(_MUTED) & lessons.c.reporter.not_in(_MUTED)
 _IS_OPINION = (lessons.c.user != "") & lessons.c.label.is_not(None)
 
 
@@ -71,8 +75,8 @@ def count_corrections(
     if of_mail_to:
         found = reported_deliveries(database, since, of_mail_to)
         return Counter(x[1:] for x in {(x.identity, x.label, x.verdict) for x in found})
-    columns = lessons.c["label", "verdict"]
-    query = sa.select(*columns, sa.func.count()).group_by(*columns)
+    said = sa.case((_IS_HEARD, lessons.c.verdict), else_="").label("said")
+    query = sa.select(lessons.c.label, said, sa.func.count()).group_by(lessons.c.label, "said")
     query = query.where(_counted_since(since), IS_CORRECTION)
     with database.read() as connection:
         return Counter({(row[0], row[1]): row[2] for row in connection.execute(query)})
@@ -82,7 +86,7 @@ def timed_corrections(database: Database, since: float) -> list[tuple[float, str
     """The time, label and earlier verdict of each."""
     query = sa.select(*lessons.c["time", "label", "verdict"])
     with database.read() as connection:
-        rows = connection.execute(query.where(_counted_since(since), IS_CORRECTION))
+        rows = connection.execute(query.where(_counted_since(since), _IS_HEARD))
         return [(time, label, verdict) for time, label, verdict in rows]
 
 
@@ -95,7 +99,7 @@ def reported_deliveries(
     """
     to = journal_recipients.c
     reports = sa.select(*lessons.c["identity", "user", "label", "is_last_word", "is_counted"])
-    reports = reports.where(IS_CORRECTION, lessons.c.verdict != "", lessons.c.time >= since)
+    reports = reports.where(_IS_HEARD, lessons.c.verdict != "", lessons.c.time >= since)
     labels: dict[tuple[str, str | None], str | None] = {}  # by identity and user; None: the site
     with database.read() as connection:
         for identity, user, label, is_last_word, is_counted in connection.execute(reports):

@@ -3,10 +3,11 @@
 import time
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from bayesmilter.records.lessons import FORWARDED, KeptPersonal
+from bayesmilter.records.lessons import FORWARDED, KeptPersonal, Kind
 from bayesmilter.records.people import Reporter, Standing, User
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.schema import lessons, reporters
@@ -16,6 +17,13 @@ from bayesmilter.store.ledger.lessons import IS_CORRECTION, USER_OR_REPORTER, ke
 from bayesmilter.tokenizer.tokens import Keys
 
 _MOST_COMPARED = 300
+
+
+class Rescue(NamedTuple):
+    id: int
+    identity: str
+    log_odds: float
+    kept_personal: str
 
 
 def find_reporters(database: Database) -> list[Reporter]:
@@ -56,6 +64,40 @@ def recent_reports(change: Change, user: User, since: float) -> Counter[str]:
     )
     rows = change.connection.execute(query.group_by(lessons.c.kept_personal))
     return Counter({row[0]: row[1] for row in rows})
+
+
+def recent_rescues(change: Change, user: User, since: float, spam_from: float) -> list[Rescue]:
+    """Returns the user's reports as ham of mail that the site then scored as spam."""
+    query = sa.select(*lessons.c["id", "identity", "log_odds", "kept_personal"]).where(
+        lessons.c.user == stored_name(user),
+        lessons.c.time >= since,
+        lessons.c.label == "ham",
+        lessons.c.log_odds >= spam_from,
+    )
+    return list(map(Rescue._make, change.connection.execute(query).all()))
+
+
+def contrary_reports(database: Database, since: float) -> Counter[tuple[str, str]]:
+    """Counts them by user and label."""
+    columns = lessons.c["user", "label"]
+    query = sa.select(*columns, sa.func.count()).group_by(*columns)
+    query = query.where(lessons.c.time >= since, lessons.c.kept_personal == KeptPersonal.CONTRARY)
+    with database.read() as connection:
+        return Counter({(row[0], row[1]): row[2] for row in connection.execute(query)})
+
+
+def users_who_report(since: float) -> sa.Select[tuple[str]]:
+    """Selects those whose word the site has taken since then."""
+    muted = sa.select(reporters.c.name).where(reporters.c.standing == Standing.MUTED.value)
+    query = sa.select(lessons.c.user).distinct()
+    return query.where(
+        lessons.c.kind == Kind.OPINION.value,
+        lessons.c.time >= since,
+        lessons.c.label.is_not(None),
+        (lessons.c.kept_personal == "") | lessons.c.is_counted,
+        lessons.c.user.not_in(muted),
+        lessons.c.reporter.not_in(muted),
+    )
 
 
 def count_forwarded(change: Change, reporter: str, since: float, other_than: str) -> int:

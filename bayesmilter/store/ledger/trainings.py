@@ -52,6 +52,7 @@ def note_training(database: Database, before: State, mail: str) -> None:
                 "weighed_at": model.weighed_at,
                 "weighed_with": model.weighed_with,
                 "unweighed": model.unweighed,
+                "threshold": model.totals.threshold,
             }
             for version, model in before.models.items()
         ],
@@ -130,7 +131,7 @@ def restore_weights(database: Database, gone: Training, most_later: int) -> bool
     with changing(database) as change:
         for model in saved["models"]:
             is_this = models.c.token_version == model["token_version"]
-            values = model | {"unweighed": model["unweighed"] + later}
+            values = {"threshold": None} | model | {"unweighed": model["unweighed"] + later}
             change.connection.execute(sa.update(models).where(is_this).values(values))
         if saved["token_version"] in change.models:
             change.token_version = saved["token_version"]

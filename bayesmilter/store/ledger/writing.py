@@ -11,7 +11,7 @@ from bayesmilter.bayes.counts import NO_KEYS, CountTable, counts_of
 from bayesmilter.bayes.fingerprints import fingerprints
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.records.imprint import Imprint
-from bayesmilter.records.lessons import Admission, Lesson, NewLesson, Weight
+from bayesmilter.records.lessons import Admission, KeptPersonal, Lesson, NewLesson, Weight
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.schema import lesson_tokens, lessons, token_names, tokens, weights
 from bayesmilter.store.db.values import among, insert, pack, stored_name
@@ -82,6 +82,12 @@ def set_last_word(change: Change, chosen: Sequence[Lesson], is_last_word: bool) 
             sa.update(lessons).where(is_chosen).values(is_last_word=is_last_word)
         )
         change.users.update(lesson.user for lesson in chosen)
+
+
+def keep_personal(change: Change, ids: Sequence[int], why: KeptPersonal) -> None:
+    """Their messages must be settled afterwards."""
+    is_chosen = among(change.connection, lessons.c.id, ids)
+    change.connection.execute(sa.update(lessons).where(is_chosen).values(kept_personal=why.value))
 
 
 def set_current(
@@ -196,6 +202,7 @@ def _lesson_row(lesson_id: int, lesson: NewLesson, admission: Admission) -> dict
         "time": lesson.time,
         "subject": printable(imprint.subject),
         "user": stored_name(origin.user or ""),
+        "log_odds": admission.log_odds,
         "kept_personal": str(admission.kept_personal),
         "sender": printable(sender, 330),
         "addresses": imprint.addresses or None,

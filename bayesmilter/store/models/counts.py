@@ -137,5 +137,6 @@ def _model_state(row: sa.Row[Any]) -> ModelState:
         row.model_weighed_lessons,
         row.model_weighed_with == FIRST_WEIGHTS,
         row.model_token_version,
+        row.model_threshold,
     )
     return ModelState(totals, row.model_weighed_at, row.model_weighed_with, row.model_unweighed)

@@ -42,7 +42,9 @@ def with_keys(
         yield from ((lesson, keys[lesson.id]) for lesson in batch if lesson.id in keys)
 
 
-def note_weighing(database: Database, start: ModelState, weighed_with: str) -> None:
+def note_weighing(
+    database: Database, start: ModelState, weighed_with: str, threshold: float | None
+) -> None:
     """`start` is the model as the weighing found it. What changed meanwhile stays unweighed."""
     totals = start.totals
     with changing(database) as change:
@@ -53,6 +55,7 @@ def note_weighing(database: Database, start: ModelState, weighed_with: str) -> N
                 weighed_lessons=min(totals.spam_lessons, totals.ham_lessons),
                 weighed_at=time.time(),
                 weighed_with=weighed_with,
+                threshold=threshold,
                 unweighed=models.c.unweighed - start.unweighed,
             )
         )

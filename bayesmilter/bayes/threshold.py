@@ -1,0 +1,51 @@
+"""The score from which mail is spam, fitted to a site's own lessons."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayesmilter.bayes.counts import Totals
+from bayesmilter.bayes.verdict import log_odds_of, probability_of
+from bayesmilter.config.policy import Policy
+from bayesmilter.config.settings import Settings
+
+UNFITTED = 0.999
+
+# These are in log odds. A message with no evidence either way scores 0, and must not be spam.
+# Without the upper bound, spam that was filed as ham could drag the threshold past most spam.
+_CANDIDATES = np.arange(1, 141) / 10
+_BLUR = 5.0  # Few lessons lie near the threshold, so each stands for the scores around it.
+_HARDER = 4.0  # Tomorrow's ham scores this much higher than the lessons do.
+_PULL = 0.1  # In missed spams, this is the cost of a squared step away from UNFITTED.
+_USUAL_CLUES = 15
+
+
+def fitted_threshold(ham: Sequence[float], spam: Sequence[float], settings: Settings) -> float:
+    """Returns the probability with the least cost, given the log odds of held-out lessons.
+
+    No lesson costs more than one mistake, however far out it lies, so wrong labels do little.
+    """
+    scale = min(settings.scoring.clues / _USUAL_CLUES, 1)  # Fewer votes give smaller scores.
+    lost = _share_above(np.array(ham) + _HARDER * scale, _BLUR * scale).sum(axis=0)
+    missed = (1 - _share_above(np.array(spam), _BLUR * scale)).sum(axis=0)
+    doubt = _PULL * (_CANDIDATES - log_odds_of(UNFITTED)) ** 2
+    cost = settings.policy.lost_ham_cost * lost + missed + doubt
+    return probability_of(float(_CANDIDATES[cost.argmin()]))
+
+
+def site_threshold(totals: Totals, policy: Policy) -> float:
+    """Returns the probability from which mail is spam for a user with no threshold of their own."""
+    if policy.spam_threshold != "auto":
+        return policy.spam_threshold
+    return max(totals.threshold or UNFITTED, policy.ham_threshold)
+
+
+def spell_threshold(probability: float) -> str:
+    """Gives two digits of what it lacks to 1, as in 0.52 and 0.99973."""
+    return str(round(probability, 1 - int(np.floor(np.log10(1 - probability)))))
+
+
+def _share_above(scores: np.ndarray, blur: float) -> np.ndarray:
+    """Returns a row for each score: the share of mail like it that each candidate calls spam."""
+    share: np.ndarray = (1 + np.tanh((scores[:, None] - _CANDIDATES) / (2 * blur))) / 2
+    return share
