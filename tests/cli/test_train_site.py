@@ -287,6 +287,7 @@ def test_recent_sent_mail_lets_its_answers_through_for_that_user(tmp_path, train
 
     def verdict(user, answered):
         raw = message("spam", 901, headers=f"In-Reply-To: <{answered}@example.org>\n")
+        raw = raw.replace(b"From: sender5@example.net", b"From: a@client.example")
         with bayesmilter.open(database=url) as spam_filter:
             return spam_filter.classify(raw, f"{user}@example.org").label
 
