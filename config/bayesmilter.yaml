@@ -42,7 +42,7 @@ policy:
 
 ## Who is who, and who is treated differently. See docs/users.md.
 users:
-  ## The site's mail domains, beyond those that logins and aliases name.
+  ## The site's mail domains. Each has the feedback addresses.
   # domains: []
   ## Addresses and "@domains" whose mail is never called spam.
   # unfiltered: []
@@ -168,8 +168,8 @@ milter:
   # listen: null
   ## Also tag mail from clients that have logged in with SASL.
   # score_authenticated: false
-  ## Turn off where the LMTP proxy scores at delivery. The milter then only takes reports and notes
-  ## outgoing mail.
+  ## Turn off where the LMTP proxy scores at delivery. The milter then takes reports, notes
+  ## outgoing mail, and tags what may be forwarded outside.
   # score_incoming: true
 
 ## SpamAssassin's protocol, for spamc and Exim.

@@ -80,8 +80,8 @@ class Milter(Section):
     )
     score_incoming: bool = Field(
         True,
-        description="Turn off where the LMTP proxy scores at delivery. The milter then only takes"
-        " reports and notes outgoing mail.",
+        description="Turn off where the LMTP proxy scores at delivery. The milter then takes"
+        " reports, notes outgoing mail, and tags what may be forwarded outside.",
     )
 
 

@@ -44,7 +44,7 @@ class Users(Section):
     """Who is who, and who is treated differently. See docs/users.md."""
 
     domains: UserNames = Field(
-        (), description="The site's mail domains, beyond those that logins and aliases name."
+        (), description="The site's mail domains. Each has the feedback addresses."
     )
     alias_files: Annotated[tuple[Path, ...], BeforeValidator(_paths)] = Field(
         (), description="Tables in the form of Postfix's virtual or aliases. Changes are noticed."
