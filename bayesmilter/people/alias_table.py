@@ -60,7 +60,7 @@ def _cached_domains(path: Path, stamp: object) -> frozenset[str]:
 
 
 @functools.lru_cache(maxsize=16)
-def _cached_table(path: Path, version: tuple[int, int, int] | None) -> AliasTable:
+def _cached_table(path: Path, stamp: object) -> AliasTable:
     try:
         return read_table(path)
     except ConfigError as error:

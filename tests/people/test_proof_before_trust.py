@@ -180,6 +180,14 @@ def test_a_reply_comes_from_someone_whom_the_message_was_sent_to(site, signed):
     assert shared_copy.verdict.label == "spam"
 
 
+def test_answering_spam_that_a_step_let_in_does_not_teach_it_as_ham(site):
+    alice_writes(site, BOB)
+    assert site.deliver(claiming(BOB, headers=CITING), ALICE).verdict.decided_by == "reply"
+    answering = f"{LOGGED_IN}In-Reply-To: <spam.900@partner.example>\n"
+    site.deliver(claiming(ALICE, "ham", 701, answering), BOB, sender=ALICE)
+    assert site.filter.maintain().answered == 0
+
+
 def bounce(message_id):
     quoted = f"Message-ID: {message_id}\r\n".encode()
     return claiming("MAILER-DAEMON@far.example") + quoted
