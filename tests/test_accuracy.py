@@ -93,13 +93,15 @@ def test_corrections_bite(name, sqlite_url):
         spam_filter = Filter(settings, database)
         spam_filter.train(random.Random(0).sample(learn, 400), reporter="admin")
 
-        def is_right(label, raw):
-            return (spam_filter.classify(raw).label == "spam") == (label == "spam")
+        def is_right(label, raw, user):
+            return (spam_filter.classify(raw, user).label == "spam") == (label == "spam")
 
-        for label, raw in test[:2000]:
-            if not is_right(label, raw):
-                spam_filter.learn(raw, label)
-                bites[label].append(is_right(label, near_copy(raw)))
+        for number, (label, raw) in enumerate(test[:2000]):
+            user = f"user{number % 10}@example.org"
+            if not is_right(label, raw, user):
+                is_personal = spam_filter.learn(raw, label, user).kept_personal
+                reader = user if is_personal else "other@example.org"
+                bites[label].append(is_right(label, near_copy(raw), reader))
     print({label: (sum(x), len(x)) for label, x in bites.items()})
     assert sum(bites[Label.SPAM]) >= 0.9 * len(bites[Label.SPAM]) > 0
     assert sum(bites[Label.HAM]) >= 0.9 * len(bites[Label.HAM]) > 0

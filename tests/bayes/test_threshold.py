@@ -32,6 +32,10 @@ def test_little_evidence_leaves_it_near_the_usual():
     assert fit(scores(-70, 20), scores(20, 20)) == pytest.approx(USUAL, abs=2)
 
 
+def test_much_spam_and_little_ham_do_not_lower_it():
+    assert fit(scores(-40, 60), scores(20, 3000)) > USUAL - 1.5
+
+
 def test_it_stays_within_the_reach_of_a_few_clues():
     fitted = fitted_threshold([-9.2] * 500, [9.2] * 500, Settings(scoring={"clues": 2}))
     assert log_odds_of(fitted) < 9.2
