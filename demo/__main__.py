@@ -21,7 +21,7 @@ def main() -> None:
             stories.unseen_mail(site)
             _heading("Two users disagree, and both get their way")
             stories.users_who_disagree(site)
-            _heading("A sender is rescued once, and a forger gains nothing")
+            _heading("The digest finds lost mail. Its sender is rescued, and a forger is not")
             stories.a_rescued_sender(site)
             _heading("One report stops a campaign, and finds the copies that got through")
             stories.a_campaign(site)

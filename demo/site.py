@@ -39,6 +39,7 @@ class Site:
         settings = {
             "database": f"sqlite:///{folder}/store.db",
             "admin": {"token": self.token},
+            "feedback": {"ham_address": "ham@example.org", "trust_received_login": True},
             "tokenizer": {"authserv_ids": [MAIL_HOST]},
         }
         config.write_text(yaml.safe_dump(settings))
@@ -61,6 +62,9 @@ class Site:
     def report(self, raw: bytes, label: str, user: str) -> None:
         """Teaches what moving it into or out of Junk would."""
         self.run("train", f"--{label}", "-", "--user", user, stdin=raw)
+        self.wait_for_daemon()
+
+    def wait_for_daemon(self) -> None:
         time.sleep(_CATCH_UP_SECONDS)
 
     def send(self, raw: bytes, user: str = "user@example.org") -> str:

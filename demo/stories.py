@@ -39,7 +39,10 @@ def users_who_disagree(site: Site) -> None:
 def a_rescued_sender(site: Site) -> None:
     first, second = (compose(_SHOP, "Save 90% today only!", _OFFERS[n], n, True) for n in (0, 1))
     _deliver(site, "A shop that stores deals with writes like a spammer:", first, STORES)
-    print("Stores takes it out of Junk.")
+    print("Next morning, `bayesmilter tend` would put this digest in their inbox:\n")
+    site.wait_for_daemon()
+    site.run("digest", "preview", STORES)
+    print("\nStores rescues it.")
     site.report(first, "ham", STORES)
     _deliver(site, "\nThe shop's next message, with its DKIM signature:", second, STORES)
     forged = compose(_SHOP, "URGENT: verify your password", _OFFERS[2], 2)
@@ -50,14 +53,13 @@ def a_campaign(site: Site) -> None:
     sender, users = "Payroll <payroll@docs-viewer.example>", (SALES, SUPPORT, OFFICE, STORES)
     copies = [compose(sender, "Payroll document", _PHISH.format(n), n) for n in range(5)]
     print("A phish of a new kind reaches four inboxes:")
-    for copy, user in zip(copies, users, strict=False):
-        _show_verdict(site, copy, user)
+    ids = [_show_verdict(site, copy, user) for copy, user in zip(copies, users, strict=False)]
     print("\nThe office reports its copy.")
     site.report(copies[users.index(OFFICE)], "spam", OFFICE)
     _deliver(site, "\nThe next copy:", copies[-1], SUPPORT)
     site.run("explain", stdin=copies[-1])
-    print("\nAnd those that are already in inboxes:")
-    site.run("recheck")
+    print("\nThese are already in inboxes. With Dovecot and `tend`, one button moves them:")
+    site.run("recheck", "--like", ids[users.index(OFFICE)])
 
 
 def _deliver(site: Site, caption: str, raw: bytes, *users: str) -> None:
@@ -67,6 +69,8 @@ def _deliver(site: Site, caption: str, raw: bytes, *users: str) -> None:
     print()
 
 
-def _show_verdict(site: Site, raw: bytes, user: str) -> None:
+def _show_verdict(site: Site, raw: bytes, user: str) -> str:
+    """Returns the message's id."""
     header = site.send(raw, user).partition("\n")[0]
     print(f"  {user:20} {header}")
+    return header.partition("id=")[2].partition(";")[0]

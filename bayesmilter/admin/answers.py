@@ -90,31 +90,6 @@ class EntryPage(Answer):
     next: str | None = Field(description="Pass it as `before`. null on the last page.")
 
 
-class Misfiled(Answer):
-    """One user's copy of one message."""
-
-    id: str
-    time: str
-    recipient: str
-    user: str
-    message_id: str
-    author: str
-    subject: str
-    was: str = Field(description="The verdict that it was filed under.")
-    verdict: Literal["spam", "ham", "unsure"]
-    probability: float
-    decided_by: str
-    detail: str
-
-
-class Recheck(Answer):
-    items: list[Misfiled]
-    checked: int = Field(description="Messages.")
-    to_junk: int = Field(description="Copies, `limit` aside.")
-    to_inbox: int
-    warning: str = Field(description="What could not be checked, or empty.")
-
-
 class Taught(Answer):
     outcome: Outcome
     subject: str

@@ -6,7 +6,7 @@ from typing import Any, get_type_hints
 
 from bayesmilter.admin import parameters
 from bayesmilter.admin.call import Call
-from bayesmilter.admin.operations import mail, people, reports, teaching
+from bayesmilter.admin.operations import cleanup, mail, people, reports, teaching
 
 PREFIX = "/api/v1"
 
@@ -34,7 +34,13 @@ OPERATIONS = (
     Operation("GET", "/history/groups", mail.history_groups),
     Operation("GET", "/history/{id}", mail.explain),
     Operation("POST", "/history/{id}/learn", teaching.learn_scanned),
-    Operation("GET", "/recheck", mail.recheck, is_slow=True),
+    Operation("GET", "/recheck", cleanup.recheck, is_slow=True),
+    Operation("POST", "/cleanups", cleanup.clean_up, is_slow=True),
+    Operation("GET", "/cleanups", cleanup.cleanups),
+    Operation("GET", "/cleanups/{id}", cleanup.cleanup),
+    Operation("GET", "/cleanups/{id}/copies", cleanup.cleanup_copies),
+    Operation("POST", "/cleanups/{id}/opened", cleanup.move_opened),
+    Operation("POST", "/cleanups/{id}/undo", cleanup.undo_cleanup),
     Operation("GET", "/token", teaching.token),
     Operation("POST", "/classify", teaching.classify, takes_message=True),
     Operation("POST", "/learn", teaching.learn, takes_message=True),

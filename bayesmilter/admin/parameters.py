@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from bayesmilter.addresses import without_display_name
-from bayesmilter.recheck.listing import DEFAULT_AGE
 from bayesmilter.reporting.groups import By, Order
 from bayesmilter.text import printable
 
@@ -76,11 +75,6 @@ class HistoryQuery(EntryChoice):
 
 class HistoryGroupsQuery(EntryChoice, Grouping):
     pass
-
-
-class RecheckQuery(Parameters):
-    since: Text = Field(DEFAULT_AGE, description=_TIME)
-    limit: int = Field(1000, ge=1, le=100_000, description="The most copies to give.")
 
 
 class EntryQuery(Parameters):

@@ -28,6 +28,7 @@ _SECTIONS = {
         "setup": ("setup", "Fit the filter into this server's Postfix and Dovecot."),
         "config": ("config", "Check and show the settings."),
         "evaluate": ("evaluate", "Measure accuracy on your own mail."),
+        "digest": ("tend", "Preview the digest, and reword or translate it."),
         "db": ("db", "Verify, back up and restore the store."),
     },
     "Reports and lessons": {
@@ -39,6 +40,7 @@ _SECTIONS = {
     },
     "For services and scripts": {
         "serve": ("serve", "Run the daemon in the foreground."),
+        "tend": ("tend", "Move mail, send digests, and learn and back up each night."),
         "maintain": ("maintain", "Do the daemon's periodic work once."),
         "classify": ("classify", "Score messages."),
         "filter": ("filter", "Tag one message from standard input to standard output."),

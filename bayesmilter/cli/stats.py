@@ -1,7 +1,7 @@
 """`stats`."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from datetime import UTC
 from itertools import dropwhile
 from typing import get_args
@@ -15,6 +15,7 @@ from bayesmilter.filter import Filter
 from bayesmilter.reporting.figures import Stats, Timeline, Week
 from bayesmilter.reporting.groups import By
 from bayesmilter.reporting.learning import describe_learning
+from bayesmilter.reporting.trial import Trial
 from bayesmilter.text import printable
 from bayesmilter.times import as_local_time, parse_time
 
@@ -52,6 +53,8 @@ def stats(
     for warning in figures.warnings:
         print(f"Warning ({warning.code}): {printable(warning.message, 1000)}\n")
     print_table(("", ""), _summary(figures))
+    if figures.trial:
+        _print_trial(figures.trial)
     _print_timeline(figures.timeline, None if since else _USUAL_ROWS)
     if not (user or domain):
         _print_weeks(figures.weeks)
@@ -82,9 +85,23 @@ def _summary(figures: Stats) -> Iterator[tuple[str, str]]:
         yield "Scan time", f"half within {latency.p50:g} ms, 99% within {latency.p99:g} ms"
     yield "Learned in all", _breakdown(asdict(figures.learned))
     yield from describe_learning(figures.learning)
+    for host in figures.tend:
+        yield "Tend", f"last ran {_local(host.last_ran)} on {host.name}"
     yield "Last lesson", _local(store.last_lesson)
     yield "Last report", _local(store.last_correction)
     yield "Store", f"{store.bytes / 1e6:,.1f} MB, {store.journal_entries:,} messages in the journal"
+
+
+def _print_trial(trial: Trial) -> None:
+    print(f"\n{trial.answer}")
+    if trial.latest:
+        ours, others = trial.only_we_tagged, trial.only_other_tagged
+        kinds = {"Only bayesmilter": ours, "Only the other": others}
+        columns = "Called spam by", "Messages", "bayesmilter right", "Other right"
+        _print_counts(columns, [(name, *astuple(counts)) for name, counts in kinds.items()])
+        print()
+        rows = ((x.id, x.called_spam_by, x.right or "-", x.subject) for x in trial.latest)
+        print_table(("Latest disagreements", "Called spam by", "Right", "Subject"), rows)
 
 
 def _print_timeline(timeline: Timeline, most: int | None) -> None:

@@ -3,6 +3,7 @@
 import logging
 import os
 import socket
+import time
 from collections.abc import Mapping
 from functools import partial
 
@@ -10,6 +11,7 @@ from bayesmilter.daemon.child import Child
 from bayesmilter.daemon.chores import Chore
 from bayesmilter.feedback.polling import poll
 from bayesmilter.filter import Filter
+from bayesmilter.recheck.campaigns import watch_for_campaigns
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +32,16 @@ async def keep_house(sockets: Mapping[str, socket.socket], child: Child) -> None
     def poll_mailboxes() -> None:
         poll(spam_filter).raise_failures()
 
+    looked_for = 0.0
+
+    def look_for_campaigns() -> None:
+        nonlocal looked_for
+        started = time.thread_time()
+        watch_for_campaigns(spam_filter)
+        looked_for = time.thread_time() - started
+
+    # It reads days of the journal, so a large site looks less often.
+    Chore("looking for campaigns", look_for_campaigns, lambda: _UPKEEP_SECONDS + 20 * looked_for)
     Chore("trimming the journal", spam_filter.trim, lambda: _JOURNAL_SECONDS)
     Chore("upkeep", keep_up, lambda: _UPKEEP_SECONDS)
     Chore("polling for feedback", poll_mailboxes, lambda: child.settings.feedback.poll_seconds)

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.config.feedback import Request
+from bayesmilter.digest.steps import is_digest
 from bayesmilter.errors import CapReached, InputError
 from bayesmilter.feedback import receipts
+from bayesmilter.feedback.digest_steps import step_in, take_step
 from bayesmilter.feedback.inline import NotJournalled, find_original
 from bayesmilter.feedback.quotes import Quote
 from bayesmilter.feedback.report import OverCap, Refused, Report, Untrusted, Unusable
@@ -68,7 +70,12 @@ class FeedbackDesk:
             if report.route in FORWARDED or not report.reporter.strip(" <>"):
                 require_trusted(report, message)
             origin = self._filter.origin(report.reporter, route=report.route)
-            for done in self._teach(report, read, origin):
+            if step := step_in(report, message):
+                corrections = take_step(self._filter, step, report, origin)
+            else:
+                corrections = self._teach(report, read, origin)
+            for done in corrections:
+                _log(done, report.request, origin)
                 result.corrections.append(done)
                 result.is_news |= done.outcome not in _NO_CHANGE
         except Refused as refusal:
@@ -96,6 +103,8 @@ class FeedbackDesk:
         origin = self._filter.held.origin_if_accepted(held)
         report = _as_accepted(held, raw, request or held.label)
         done = list(self._teach(report, self.parse(raw), origin, only))
+        for correction in done:
+            _log(correction, report.request, origin)
         self._filter.held.release([held.id])
         return done
 
@@ -111,11 +120,14 @@ class FeedbackDesk:
         if report.request is None:
             raise Unusable("it was sent to more than one feedback address")
         label = None if report.request == "forget" else Label(report.request)
+        our_header = self._filter.settings.headers.verdict
         for index, original in enumerate(originals):
             if isinstance(read, Reading) and original is read.raw:
                 message: Reading | Entry = read
             else:
                 message = original if isinstance(original, Entry) else self._filter.read(original)
+            if isinstance(message, Reading) and is_digest(message.message, our_header):
+                continue  # It is full of spam's subjects, and says nothing of either class.
             try:
                 done = self._filter.correct(message, label, origin)
             except CapReached as error:
@@ -124,7 +136,6 @@ class FeedbackDesk:
                 raise Unusable(
                     "it was forwarded inline, and the original is too old for that"
                 ) from None
-            _log(done, report.request, origin)
             yield done
 
     def _originals(self, report: Report, message: Message) -> Sequence[bytes | Entry]:
@@ -167,7 +178,7 @@ class FeedbackDesk:
         return is_new
 
     def _answer(self, report: Report, message: Message, result: Handled) -> None:
-        if isinstance(result.refusal, Untrusted):
+        if isinstance(result.refusal, Untrusted) or not (result.refusal or result.corrections):
             return
         settings = self._filter.settings
         due = receipts.compose(
@@ -181,7 +192,7 @@ def _as_accepted(held: HeldReport, raw: bytes, request: Request | None) -> Repor
     return Report(raw, request, Route(held.route), held.sender, held.reporter or held.sender or "?")
 
 
-def _log(done: Correction, request: Request, origin: Origin) -> None:
+def _log(done: Correction, request: Request | None, origin: Origin) -> None:
     log.info(
         "report route=%s reporter=%s label=%s outcome=%s before=%.4f after=%.4f%s",
         origin.route,

@@ -37,6 +37,7 @@ class Report:
     sender: str = ""  # of the envelope
     reporter: str = ""  # a login or an address; empty unless something trustworthy vouches for it
     client: str = ""  # the MTA's client, where known
+    has_login: bool = False  # The MTA saw the reporter log in.
 
     def id(self) -> str:
         """The same when an MTA retries it or two daemons poll it."""

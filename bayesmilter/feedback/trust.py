@@ -23,7 +23,7 @@ def addressed_report(
     request = requests.pop() if len(requests) == 1 else None
     sender, client = envelope.sender, envelope.client_address
     reporter = login or (sender if _is_within(client, feedback.trusted_networks) else "")
-    return Report(raw, request, Route.ADDRESS, sender, reporter, client)
+    return Report(raw, request, Route.ADDRESS, sender, reporter, client, bool(login))
 
 
 def polled_report(mailbox: Mailbox, raw: bytes, message: Message, feedback: Feedback) -> Report:
@@ -35,7 +35,7 @@ def polled_report(mailbox: Mailbox, raw: bytes, message: Message, feedback: Feed
     login = hop.login if feedback.trust_received_login else ""
     is_trusted = mailbox.trust == "all" or _is_within(hop.client, feedback.trusted_networks)
     reporter = login or (sender if is_trusted else "")
-    return Report(raw, mailbox.label, Route.MAILBOX, sender, reporter, hop.client)
+    return Report(raw, mailbox.label, Route.MAILBOX, sender, reporter, hop.client, bool(login))
 
 
 def require_trusted(report: Report, message: Message) -> None:

@@ -109,6 +109,12 @@ class Filter:
         model = BatchModel(self.database, self.settings.tokenizer.features)
         return self._judging_by(model, QueriedAcquaintances(self.database, math.inf))
 
+    def for_many_users(self) -> Self:
+        """It is the same, but also loads every user's rules and correspondents, at once."""
+        known = CachedAcquaintances(self.database)
+        known.refresh(self.settings.users.correspondent_days)
+        return self._judging_by(BatchModel(self.database, self.settings.tokenizer.features), known)
+
     def from_memory(self, shared_folder: Path | None = None) -> Self:
         """It judges by what `refresh` last loaded, so mail never waits for the store."""
         model = CachedModel(self.database, self.settings.tokenizer.features, shared_folder)

@@ -2,13 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
 from bayesmilter.config.settings import Settings
-from bayesmilter.digest.choice import MOST_LINES, highest_listed, spam_balance
+from bayesmilter.digest.choice import highest_listed, spam_balance
 from bayesmilter.filter.journal import JournalPart
+from bayesmilter.judging.known_senders import blocks_since
 from bayesmilter.people.directory import Directory
 from bayesmilter.records.journal import DecidedBy, Delivered, Entry
 from bayesmilter.records.tending import DigestDraft, SentDigest
@@ -27,23 +28,20 @@ class DigestsPart:
     database: Database
     settings: Settings
 
-    def drafts(self, now: float, blocks: Sequence[tuple[str, str]] = ()) -> list[DigestDraft]:
-        """Returns one for each user who has something to be asked, and no digest yet today.
-
-        `blocks` are the users and senders of the blocks that began since `listed_from`.
-        """
+    def drafts(self, now: float) -> list[DigestDraft]:
+        """Returns one for each user who has something to be asked, and no digest yet today."""
         since = self.listed_from(now)
         earlier = defaultdict(list)
         for digest in digests.find_digests(self.database, since - DAY):
             earlier[digest.user].append(digest)
         doubtful, blocked = self._doubtful(now), defaultdict(list)
-        for user, sender in blocks:
-            blocked[user].append(sender)
+        for block in blocks_since(self.database, self.settings, since):
+            blocked[str(block.user)].append(block.sender)
         drafts = []
         for user in sorted({*doubtful, *blocked} - digests.stopped_users(self.database)):
             asked = {x for sent in earlier[user] for x in (*sent.entry_ids, *sent.senders)}
             entries = [entry for entry in doubtful[user] if entry.id not in asked]
-            senders = [sender for sender in blocked[user] if sender not in asked][:MOST_LINES]
+            senders = [sender for sender in blocked[user] if sender not in asked]
             last = max((sent.time for sent in earlier[user]), default=0)
             if (entries or senders) and date.fromtimestamp(last) != date.fromtimestamp(now):
                 drafts.append(DigestDraft(user, max(last, since), entries, senders))

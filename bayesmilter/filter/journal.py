@@ -52,7 +52,11 @@ class JournalPart:
     def delivered_since(self, since: float, **wanted: Any) -> Iterator[Delivered]:
         """Yields incoming mail, newest first. Tokens of a version not in use count as expired."""
         version = current_state(self.database).token_version
-        for mail in entries.find_delivered(self.database, EntryFilter(since=since, **wanted)):
+        chosen = self._filter(None, None, wanted | {"since": since})
+        for mail in entries.find_delivered(self.database, chosen):
+            if named := chosen.matched(mail.entry):  # A search for a user finds only their copy.
+                theirs = tuple(x for x in mail.entry.deliveries if x.address in named)
+                mail = replace(mail, entry=replace(mail.entry, deliveries=theirs))
             is_usable = not mail.imprint or version in mail.imprint.keys
             yield mail if is_usable else replace(mail, imprint=None)
 

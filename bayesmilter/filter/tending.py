@@ -86,8 +86,8 @@ class TendingPart:
     def hosts(self) -> list[TendHost]:
         return tending.tend_hosts(self.database, time.time())
 
-    def note_alive(self, host: str, keeps_running: bool) -> None:
-        mode = tending.RUNNING if keeps_running else ""
+    def note_alive(self, host: str, takes_orders: bool) -> None:
+        mode = tending.RUNNING if takes_orders else ""
         set_mark(self.database, tending.mark_of(host), time.time(), mode)
 
     def last_done(self, host: str, job: str) -> float | None:

@@ -8,6 +8,7 @@ from bayesmilter.bayes.verdict import Clue
 from bayesmilter.learning.changeover import Changeover
 from bayesmilter.learning.estimate import ErrorRate, Threshold
 from bayesmilter.learning.ordinary_mail import SelfLearning
+from bayesmilter.reporting.trial import Trial
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,6 +162,17 @@ class Learning:
 
 
 @dataclass(frozen=True, slots=True)
+class TendState:
+    """This is one host's `tend`. `failures` gives the cause for each job that last failed."""
+
+    name: str
+    last_ran: str
+    is_running: bool
+    has_stopped: bool
+    failures: Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
 class StatsWarning:
     code: str
     message: str
@@ -192,6 +204,8 @@ class Stats:
     timeline: Timeline
     learning: Learning
     weeks: list[Week]
+    tend: list[TendState]
+    trial: Trial | None
     outgoing: int
 
 

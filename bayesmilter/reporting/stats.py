@@ -16,7 +16,9 @@ from bayesmilter.errors import InputError
 from bayesmilter.reporting import figures
 from bayesmilter.reporting.figures import corrections_of
 from bayesmilter.reporting.learning import state_of_learning
+from bayesmilter.reporting.tending import tend_hosts
 from bayesmilter.reporting.timeline import Zone, timeline_of, week_starts, weeks_of
+from bayesmilter.reporting.trial import trial_of
 from bayesmilter.reporting.warnings import CHECKS, find_warnings
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.journal import tallies
@@ -86,6 +88,11 @@ def gather_stats(
         outgoing=sums["outgoing"]["messages"],
         learning=state_of_learning(database, settings, now),
         weeks=weeks_of(mondays, site_hourly, timed_corrections(database, mondays[0])),
+        tend=[
+            figures.TendState(x.name, iso_time(x.last_ran), x.is_running, x.has_stopped, x.failures)
+            for x in tend_hosts(database, now)
+        ],
+        trial=trial_of(database, start) if settings.policy.trial and not recipient else None,
     )
 
 

@@ -66,6 +66,16 @@ def failure_warning(database: Database, now: float) -> str | None:
     return " ".join(failures).replace("`", "'") or None
 
 
+def campaign_warning(database: Database, now: float) -> str | None:
+    inboxes, entry_id = largest_campaign(database, now)
+    if not inboxes:
+        return None
+    return (
+        f"Mail that a user reported as spam also lies in {inboxes:,} inboxes of others."
+        f" `bayesmilter recheck --like {entry_id}` lists the copies."
+    )
+
+
 def largest_campaign(database: Database, now: float) -> tuple[int, str]:
     """Returns in how many inboxes it lies, and a reported entry's id. Without one, that is 0."""
     return max(

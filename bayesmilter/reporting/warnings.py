@@ -12,6 +12,7 @@ from bayesmilter.learning.estimate import read_estimate
 from bayesmilter.learning.upkeep import FULL_ROUND
 from bayesmilter.people.outgoing import suspect_accounts
 from bayesmilter.people.rules import authentication_warning
+from bayesmilter.reporting import tending
 from bayesmilter.reporting.figures import StatsWarning, corrections_of
 from bayesmilter.store.backup.transfer import is_importing
 from bayesmilter.store.db.database import Database
@@ -73,7 +74,8 @@ def find_warnings(database: Database, settings: Settings, now: float) -> list[St
     periods = (tally_sums(database, hour_of(now - days * DAY)) for days in (1, 1 + _USUAL_DAYS))
     site = _Site(database, settings, now, current_state(database), *periods)
     found = ((code, check(site)) for code, check in CHECKS.items())
-    return [StatsWarning(code, text, _LINKS.get(code, "")) for code, text in found if text]
+    links = _LINKS | {"campaign": f"recheck?like={tending.largest_campaign(database, now)[1]}"}
+    return [StatsWarning(code, text, links.get(code, "")) for code, text in found if text]
 
 
 def authentication_advice(settings: Settings) -> str:
@@ -295,6 +297,9 @@ def _store_near_cap(site: _Site) -> str | None:
 
 CHECKS: dict[str, Callable[[_Site], str | None]] = {
     "stolen-account": _stolen_account,
+    "campaign": lambda site: tending.campaign_warning(site.database, site.now),
+    "tend-stopped": lambda site: tending.stopped_warning(site.database, site.settings, site.now),
+    "tend-failing": lambda site: tending.failure_warning(site.database, site.now),
     "clock-jumped": lambda site: clock_warning(site.database, site.now),
     "import-unfinished": _import_unfinished,
     "untrained": _untrained,

@@ -7,6 +7,8 @@ from jsonschema import validate
 from openapi_spec_validator import validate as validate_openapi
 
 from bayesmilter.admin.api import OPERATIONS
+from bayesmilter.config.settings import Settings
+from bayesmilter.filter import Filter
 from tests.admin.traffic import hold_report
 from tests.support.command import json_lines, run
 from tests.support.corpora import CHECKOUT
@@ -43,6 +45,13 @@ def test_every_operation_answers_as_described(start_site, database, database_url
     assert call("POST", "forget", body=SPAM)["outcome"] == "forgotten"
     assert call("POST", "history/{id}/learn", "label=spam")["outcome"] == "learned"
     assert call("GET", "recheck")["checked"] == 5
+    Filter(Settings(), database).tending.note_alive("host", takes_orders=True)
+    run_id = call("POST", "cleanups", f"like={ids[0]}&to=junk")["id"]
+    assert [x["id"] for x in call("GET", "cleanups")["items"]] == [run_id]
+    assert call("GET", "cleanups/{id}", id=run_id)["waiting"] == 1
+    assert call("POST", "cleanups/{id}/opened", id=run_id)["opened"] == 0
+    assert call("POST", "cleanups/{id}/undo", id=run_id)["is_undone"]
+    assert call("GET", "cleanups/{id}/copies", id=run_id)["items"][0]["outcome"] == "cancelled"
     assert [x["label"] for x in call("GET", "lessons", "route=api")["items"]] == [
         "spam",
         "forget",

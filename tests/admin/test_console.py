@@ -1,5 +1,7 @@
 """A postmaster's day in the console, in Chromium."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -27,7 +29,7 @@ def test_from_one_report_to_the_other_copies(page, site_of, trained):
     page.get_by_role("row").filter(has_text="user0@").click()
     page.get_by_role("button", name="This is spam").click()
     page.get_by_role("link", name="Look for other copies").click()
-    expect(page.get_by_text("bayesmilter recheck --since 24h --move")).to_be_visible()
+    expect(page.get_by_text(re.compile(r"recheck --like \w+ --to junk --move"))).to_be_visible()
     for user in ("user1@example.org", "user2@example.org"):
         expect(page.get_by_role("row").filter(has_text=user)).to_contain_text("ham → spam")
 

@@ -68,7 +68,7 @@ def test_a_campaign_is_cleaned_up_and_the_moves_teach_nothing(serve, sqlite_url)
     [
         (["--since", "lately"], "expected an age"),
         (["--move", "--undo"], "not both"),
-        (["--move", "--doveadm", "/no/doveadm"], "needs Dovecot's doveadm"),
+        (["--move", "--doveadm", "/no/doveadm"], "need Dovecot's doveadm"),
     ],
 )
 def test_a_slip_gets_one_line(sqlite_url, flags, cause):

@@ -5,13 +5,15 @@ import pytest
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import InputError
 from bayesmilter.filter import Filter
-from bayesmilter.recheck.listing import find_differences
+from bayesmilter.recheck.campaigns import watch_for_campaigns
+from bayesmilter.recheck.listing import Choice, find_differences
+from bayesmilter.records.journal import Move
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.journal import entries
 from bayesmilter.store.journal.trimming import trim_journal
 from bayesmilter.store.people.rules import remove_rule
 from tests.support.campaign import ANN, BOB, CAT, DAN, Site, phish
-from tests.support.mail import message
+from tests.support.mail import message, mixed_message, verdict_of
 
 
 def test_one_report_finds_the_other_copies_and_nothing_else(database_url, monkeypatch):
@@ -30,7 +32,7 @@ def test_one_report_finds_the_other_copies_and_nothing_else(database_url, monkey
             ("cat+shop@example.org", CAT, "<phish.2@portal.example>", "spam"),
         ]
         assert listing.differences[0].now.log_odds == site.filter.classify(phish(2), BOB).log_odds
-        assert find_differences(site.filter, time.time() + 1).checked == 0
+        assert find_differences(site.filter, Choice(time.time() + 1)).checked == 0
 
 
 def test_good_mail_in_junk_is_listed_once_the_wrong_report_is_undone(site):
@@ -128,12 +130,51 @@ def test_a_copy_for_several_users_was_filed_by_the_tag_that_it_bore(site, route,
     assert site.differences() == expected
 
 
-def test_refused_mail_was_not_delivered(site):
-    site.configure(policy={"reject_above": 0.9999})
-    lesson = site.filter.learn(phish(1), "spam").lesson_id
-    site.scan(phish(2), BOB)
-    site.filter.undo(lesson)
+def test_a_campaign_is_found_however_old_and_without_other_mail(site):
+    site.clock = lambda: time.time() - 30 * 3600
+    users = [f"user{number}@example.org" for number in range(12)]
+    ids = [verdict_of(site.scan(phish(number), user)).id for number, user in enumerate(users)]
+    site.scan(message("ham", 900), ANN)
+    site.add_rule("block", "@example.com", ANN)
+    site.filter.learn_scanned(ids[0], "spam")
+    assert find_differences(site.filter, Choice()).differences == []
+    found = find_differences(site.filter, Choice(like=ids[0])).differences
+    assert [x.user for x in reversed(found)] == users
+    assert site.differences(like=ids[0], text="user7@example.org") == [(users[7], "spam")]
+
+
+def test_mail_leaves_junk_only_if_it_is_clearly_ham(site):
+    doubtful = next(
+        raw
+        for raw in map(mixed_message, range(99))
+        if 0.2 < site.filter.classify(raw).probability < 0.99
+    )
+    site.configure(policy={"spam_threshold": 0.15, "ham_threshold": 0.15})
+    assert verdict_of(site.scan(doubtful, ANN)).label == "spam"
+    site.configure(policy={"spam_threshold": 0.999, "ham_threshold": 0.999})
+    assert site.filter.classify(doubtful).label == "ham"
     assert site.differences() == []
+
+
+def test_a_campaign_in_many_inboxes_is_a_warning_that_leads_to_it(site):
+    def warnings():
+        watch_for_campaigns(site.filter)
+        return [x for x in site.filter.figures.warnings() if x.code == "campaign"]
+
+    users = [f"user{number}@example.org" for number in range(7)]
+    ids = [verdict_of(site.scan(phish(number), user)).id for number, user in enumerate(users)]
+    site.scan(message("ham", 900), *users)
+    site.filter.learn(message("ham", 900), "spam", users[0])  # one user is tired of a newsletter
+    assert warnings() == []
+    for number in (0, 1):
+        site.filter.learn(phish(number), "spam", users[number])
+    (warning,) = warnings()
+    assert ("5 inboxes" in warning.message, warning.link) == (True, f"recheck?like={ids[0]}")
+    assert [user for user, _ in site.differences(like=ids[0])] == users[2:]
+    site.filter.journal.save_moves(
+        [Move(ids[2], users[2], time.time(), "spam", "INBOX", "Junk", "g")]
+    )
+    assert warnings() == []
 
 
 def test_it_says_what_it_could_not_check(site):
@@ -155,7 +196,7 @@ def test_the_defaults_keep_a_day_of_a_hundred_thousand_messages():
 
 def test_an_untrained_filter_does_not_call_all_junk_good(sqlite_url):
     with Database(sqlite_url) as database, pytest.raises(InputError, match="untrained"):
-        find_differences(Filter(Settings(), database), 0)
+        find_differences(Filter(Settings(), database), Choice())
 
 
 def test_the_console_is_no_user(site):

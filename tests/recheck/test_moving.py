@@ -1,9 +1,6 @@
 """With a real Dovecot."""
 
 import re
-import subprocess
-from contextlib import contextmanager
-from itertools import count
 
 import pytest
 
@@ -11,9 +8,8 @@ from bayesmilter.recheck.mailboxes import Mailboxes
 from bayesmilter.recheck.moving import Mover
 from tests.support.campaign import Site, phish
 from tests.support.dovecot import Dovecot, Dovecot24
+from tests.support.filing import command_of, deliver, ids_in, new_user, reading
 from tests.support.mail import message, verdict_of
-
-_NUMBERS = count()
 
 
 @pytest.fixture(scope="module", params=[Dovecot, pytest.param(Dovecot24, marks=pytest.mark.slow)])
@@ -22,37 +18,8 @@ def dovecot(request):
         yield dovecot
 
 
-def new_user():
-    return f"user{next(_NUMBERS)}@example.org"
-
-
-def command_of(dovecot):
-    return [str(dovecot.program("doveadm")), "-c", str(dovecot.config)]
-
-
 def mover(site, dovecot):
-    return Mover(site.filter, Mailboxes(command_of(dovecot), "X-Bayesmilter"))
-
-
-def deliver(site, dovecot, raw, user, login=None, junk="Junk"):
-    """Files it as the Sieve script does, and returns its id."""
-    tagged = site.scan(raw, user)
-    tag = verdict_of(tagged)
-    save = [*command_of(dovecot), "save", "-u", login or user]
-    folder = junk if tag.label == "spam" else "INBOX"
-    subprocess.run([*save, "-m", folder], input=tagged, check=True)
-    return tag.id
-
-
-def ids_in(dovecot, user, folder="INBOX"):
-    return [verdict_of(raw).id for raw in dovecot.messages(user, folder)]
-
-
-@contextmanager
-def reading(dovecot, user, folder="INBOX"):
-    with dovecot.login(user) as client:
-        client.select_folder(folder)
-        yield client, client.search("ALL")
+    return Mover(site.filter, Mailboxes(site.settings, command_of(dovecot)))
 
 
 def move(site, dovecot):
@@ -100,7 +67,7 @@ def test_a_borrowed_message_id_or_header_moves_no_other_message(site, dovecot):
 def test_a_recipient_that_is_no_plain_name_reaches_no_mailbox(site, recipient):
     site.scan(phish(1), recipient)
     site.filter.learn(phish(0), "spam")
-    always_fails = Mailboxes(["false"], "X-Bayesmilter")
+    always_fails = Mailboxes(site.settings, ["false"])
     (result,) = Mover(site.filter, always_fails).move(site.listing().differences)
     assert result.outcome == "no-mailbox"
 

@@ -7,7 +7,7 @@ from itertools import cycle
 
 from bayesmilter.errors import StoreError
 from bayesmilter.people.rules import add_rule
-from bayesmilter.recheck.listing import find_differences
+from bayesmilter.recheck.listing import Choice, find_differences
 from bayesmilter.store.people.rules import remove_rule
 from tests.soak.traffic import USERS
 from tests.support.mail import message
@@ -49,7 +49,7 @@ class Administration:
 
     def recheck(self):
         since = time.time() - _RECHECKED_SECONDS
-        find_differences(self._filter, since)
+        find_differences(self._filter, Choice(since))
 
     def retrain(self):
         self._filter.train(self._archive)

@@ -1,10 +1,12 @@
 """A trained site in this process, and a campaign that gets past it until someone reports it."""
 
+import time
+
 from bayesmilter.config.settings import Settings
 from bayesmilter.filter import Filter
 from bayesmilter.mail.envelope import Envelope
 from bayesmilter.mail.splice import splice
-from bayesmilter.recheck.listing import find_differences
+from bayesmilter.recheck.listing import Choice, find_differences
 from bayesmilter.store.db.database import Database
 from tests.support.daemon import train
 
@@ -29,6 +31,7 @@ def phish(number, message_id=None, headers=""):
 class Site:
     def __init__(self, url):
         self.url, self.database = train(url), Database(url)
+        self.clock = time.time
         self.configure()
 
     def __enter__(self):
@@ -39,7 +42,7 @@ class Site:
 
     def configure(self, **sections):
         self.settings = Settings.model_validate({"database": self.url, **sections})
-        self.filter = Filter(self.settings, self.database)
+        self.filter = Filter(self.settings, self.database, clock=lambda: self.clock())
 
     def scan(self, raw, *recipients, route="smtp", login=""):
         """Journals it, and returns it with our headers."""
@@ -51,8 +54,8 @@ class Site:
     def add_rule(self, action, sender, user=None):
         return self.filter.rules.add(action, sender, user=user)
 
-    def listing(self):
-        return find_differences(self.filter, 0)
+    def listing(self, **choice):
+        return find_differences(self.filter, Choice(since=0, **choice))
 
-    def differences(self):
-        return sorted((x.user, x.now.label) for x in self.listing().differences)
+    def differences(self, **choice):
+        return sorted((x.user, x.label) for x in self.listing(**choice).differences)

@@ -91,3 +91,13 @@ def sent_by(sender, label, number=900, *, proof="pass", headers=""):
     raw = message(label, number, headers=f"{headers}Authentication-Results: {results[proof]}\n")
     raw = re.sub(rb"(?m)^From: .*\r", f"From: Someone <{sender}>\r".encode(), raw, count=1)
     return re.sub(rb"(?m)^(Message-ID: <.*@).*>", rb"\g<1>%b>" % domain.encode(), raw, count=1)
+
+
+def newsletter(number, headers=""):
+    """Good mail that is junked for its strongest words, though most of its words are harmless."""
+    harmless = " ".join(SHARED + VOCABULARY["ham"][:3])
+    return (
+        f"{headers}From: Club <news@club.example>\r\nSubject: Club news {number}\r\n"
+        f"Message-ID: <news.{number}@club.example>\r\n\r\n"
+        f"{harmless} {' '.join(VOCABULARY['spam'][:14])} issue{number}\r\n"
+    ).encode()

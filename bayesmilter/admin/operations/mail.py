@@ -10,12 +10,11 @@ from bayesmilter.admin import answers, parameters
 from bayesmilter.admin.call import Call, looking_up, time_of
 from bayesmilter.bayes.explanation import clues_json, verdict_json
 from bayesmilter.bayes.verdict import Verdict
-from bayesmilter.recheck.listing import find_differences
 from bayesmilter.records.imprint import UNPROVEN, Imprint
 from bayesmilter.records.journal import Delivery
 from bayesmilter.reporting.figures import Stats
 from bayesmilter.text import searchable
-from bayesmilter.times import parse_time, parse_zone
+from bayesmilter.times import parse_zone
 
 _MOST_FORECASTS = 500  # Each may cost a query for that recipient's own model.
 
@@ -94,20 +93,6 @@ def _next_time(
         )
         for x in judged.deliveries
     }
-
-
-def recheck(call: Call, query: parameters.RecheckQuery) -> answers.Recheck:
-    """The delivered copies that would be filed elsewhere now, newest first. Nothing is moved."""
-    listing = find_differences(call.filter, parse_time(query.since))
-    found = listing.differences
-    to_junk = sum(copy.now.label == "spam" for copy in found)
-    return answers.Recheck(
-        items=[answers.Misfiled(**copy.as_json()) for copy in found[: query.limit]],
-        checked=listing.checked,
-        to_junk=to_junk,
-        to_inbox=len(found) - to_junk,
-        warning=listing.warning,
-    )
 
 
 def _chosen(query: parameters.EntryChoice) -> dict[str, Any]:

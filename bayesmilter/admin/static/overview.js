@@ -7,6 +7,7 @@ import { badge, card, el, empty, link, note, page, table, warning, withCode } fr
 import { ago, count, percent, plural, sentence, sum } from "./format.js";
 import { region } from "./regions.js";
 import { loadStats, mailTiles, tile, timelineCard } from "./summary.js";
+import { tendStates, trialCard } from "./tending.js";
 import { usersTable } from "./users.js";
 
 export function overview() {
@@ -18,6 +19,7 @@ function sections(stats) {
   const hasScores = stats.scores.buckets.some((bucket) => bucket.messages);
   return [
     stats.warnings.map(warningWithLink),
+    trialCard(stats),
     el(".tiles", mailTiles(stats), siteTiles(stats)),
     el(".pair", timelineCard(stats), card("Scores", hasScores ? histogram(stats.scores) : empty("No scores in this period"))),
     el(
@@ -61,12 +63,13 @@ function estimate(found) {
 }
 
 // Routine upkeep needs no word: a warning says when it is overdue.
-function conduct({ learning: { threshold, ordinary_mail: ordinary } }) {
+function conduct({ tend, learning: { threshold, ordinary_mail: ordinary } }) {
   const item = (title, state, text) => el("li", el("p", el("strong", title), state), el("p.note", withCode(text)));
   return el(
     "ul.states",
     threshold && item("Spam threshold", badge("plain", threshold.is_auto ? "fitted" : "fixed"), sentence(threshold.explanation)),
     item("Learns from ordinary mail", ordinary.is_on ? badge("good", "on") : badge("plain", "off"), ordinary.explanation),
+    tendStates(tend),
   );
 }
 
