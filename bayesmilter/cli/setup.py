@@ -52,6 +52,11 @@ def _matching(pattern: str, expected: str) -> Callable[[str], str]:
 )
 @click.option("--undo", "undoes", is_flag=True, help="Take them all out again. The store stays.")
 @click.option("--trial", is_flag=True, help="Only tag mail; file nothing into Junk.")
+@click.option(
+    "--digest/--no-digest",
+    default=None,
+    help="Send users a daily digest of mail in their Junk that may be good.",
+)
 @click.option("--mode", type=click.Choice(list(_MODES)), help="By default personal, if possible.")
 @click.option(
     "--mail",
@@ -64,7 +69,7 @@ def _matching(pattern: str, expected: str) -> Callable[[str], str]:
     "--domain",
     metavar="NAME",
     type=_matching(r"[\w-]+(\.[\w-]+)*", "a bare domain, such as example.org"),
-    help="Of the addresses spam@ and ham@; by default that of most users.",
+    help="Of logins that have none; by default that of most users.",
 )
 @click.option(
     "--test-user",
@@ -91,6 +96,7 @@ def setup(
     applies: bool,
     undoes: bool,
     trial: bool,
+    digest: bool | None,
     mode: Mode | None,
     mail: tuple[str, ...],
     no_train: bool,
@@ -123,7 +129,7 @@ def setup(
         return
     places = _places(record, file, prefix, postfix_config, dovecot_config, account)
     with _alone(places):
-        wishes = Wishes(mode, trial, domain, test_user, port, database)
+        wishes = Wishes(mode, trial, domain, test_user, port, database, digest)
         plan = make_plan(places, wishes.after(record.wishes) if record else wishes, record)
         _show(plan)
         if not applies:
@@ -212,6 +218,11 @@ def _show(plan: Plan) -> None:
     reports = f", and so does forwarding to {addresses}" if addresses else ""
     _say(f"{filing}. Moving mail into or out of Junk teaches the filter{reports}.")
     _say(f"The daemon runs as {plan.places.user}, which is made if it does not exist.")
+    _say("tend runs beside it, to move mail, to learn from mailboxes and to make backups.")
+    if plan.settings.digest.enabled:
+        _say("Users get a daily digest of mail in their Junk that may be good.")
+    else:
+        _say("With --digest, users would get a daily digest of mail in Junk that may be good.")
     if plan.test_user:
         _say(f"Two test messages go to {plan.test_user}, and are removed again.")
     for note in plan.notes:

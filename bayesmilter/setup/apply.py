@@ -13,12 +13,20 @@ from bayesmilter.doveadm import Doveadm
 from bayesmilter.errors import BayesmilterError
 from bayesmilter.programs import output_or_none, run
 from bayesmilter.setup import SetupError
-from bayesmilter.setup.daemons import daemon_at, make_account, our_command, service_environment
 from bayesmilter.setup.plan import Plan
 from bayesmilter.setup.postconf import FILES
 from bayesmilter.setup.record import Record, record_folder
 from bayesmilter.setup.removal import without_us
 from bayesmilter.setup.round_trip import prove
+from bayesmilter.setup.services import (
+    DAEMON,
+    TEND,
+    Program,
+    make_account,
+    our_command,
+    service_environment,
+    service_of,
+)
 from bayesmilter.setup.site_files import Files, as_files, as_they_are, changed, put
 from bayesmilter.setup.wishes import Places
 
@@ -27,11 +35,12 @@ Say = Callable[[str], None]
 
 def apply(plan: Plan, mail: Sequence[str], say: Say) -> None:
     """`mail` is what to train on, as for `train --site`. Whatever stops it, all is put back."""
-    places, daemon = plan.places, daemon_at(plan.places)
+    places = plan.places
+    daemon, tend = service_of(DAEMON, places), service_of(TEND, places)
     if obstacles := [*plan.obstacles, *_stopped_servers(places)]:
         raise SetupError(f"nothing was changed. First: {'; '.join(obstacles)}")
     before, record_before = as_they_are(plan.files), as_they_are(plan.record_files)
-    was_running = daemon.is_running()
+    running = [each for each in (DAEMON, TEND) if service_of(each, places).is_running()]
     ours, dovecot, postfix = _by_server(changed(plan.files), places)
     # The record also changes with the admin's own edits of the settings, and with an upgrade.
     is_outdated = bool(ours or changed(plan.record_files))
@@ -40,7 +49,9 @@ def apply(plan: Plan, mail: Sequence[str], say: Say) -> None:
         say(f"Backups are in {record_folder(places.settings_file)}.")
         make_account(places)
         put(ours)
-        if is_outdated or not was_running:
+        if is_outdated or mail:
+            tend.stop()
+        if is_outdated or DAEMON not in running:
             daemon.restart()  # before the long training, so that a fault shows at once
         if mail:
             _train(places, mail, say)
@@ -54,9 +65,12 @@ def apply(plan: Plan, mail: Sequence[str], say: Say) -> None:
             say("Postfix is reloaded.")
         for line in prove(plan):
             say(line)
+        if not tend.is_running():
+            tend.restart()
+        say("tend is running.")
     except BaseException:
         try:
-            _put_back(before | record_before, places, was_running)
+            _put_back(before | record_before, places, running)
         except (BayesmilterError, OSError) as error:
             say(f"That failed, and so did going back ({error}). Run `bayesmilter setup --undo`.")
         else:
@@ -67,23 +81,27 @@ def apply(plan: Plan, mail: Sequence[str], say: Say) -> None:
 def undo(record: Record) -> None:
     """Takes out all that setup did. The store and the account stay."""
     files = as_files(without_us(record.places, record))
-    _put_back(files | dict.fromkeys(record.paths()), record.places, record.daemon_was_enabled)
+    enabled = {DAEMON: record.daemon_was_enabled, TEND: record.tend_was_enabled}
+    kept = [program for program, was_enabled in enabled.items() if was_enabled]
+    _put_back(files | dict.fromkeys(record.paths()), record.places, kept)
 
 
-def _put_back(files: Files, places: Places, keeps_running: bool) -> None:
+def _put_back(files: Files, places: Places, kept: Sequence[Program]) -> None:
+    """The programs in `kept` run afterwards, and the others do not."""
     ours, dovecot, postfix = _by_server(changed(files), places)
-    daemon = daemon_at(places)
     if postfix:
         _change_postfix(postfix, places)
     if dovecot:
         _change_dovecot(dovecot, places)
-    if not keeps_running:
-        daemon.stop()
+    for program in (TEND, DAEMON):
+        if program not in kept:
+            service_of(program, places).stop()
     put(ours)
-    if keeps_running and (ours or not daemon.is_running()):
-        daemon.restart()
-    elif places.uses_systemd:
+    if places.uses_systemd:
         run("systemctl", "daemon-reload")
+    for service in (service_of(program, places) for program in kept):
+        if ours or not service.is_running():
+            service.restart()
     folders = (places.scripts_folder, record_folder(places.settings_file))
     for folder in (*folders, places.settings_file.parent):
         with suppress(OSError):  # unless it is empty

@@ -9,6 +9,8 @@ from bayesmilter.programs import run
 from bayesmilter.setup import SetupError
 from bayesmilter.setup.site_files import read_text, write_text
 
+USUAL_FILE = Path("/etc/dovecot/dovecot.conf")
+
 Key = tuple[str, ...]  # the blocks around a setting, then its name
 
 _HEADING = re.compile(r"^# (\d+)\.(\d+)\S* .*?: (/.*)$", re.MULTILINE)

@@ -1,7 +1,8 @@
 """Choosing a mode for a site, and working out every file as it should then be. Writes nothing."""
 
+import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bayesmilter import __version__
@@ -12,13 +13,13 @@ from bayesmilter.daemon.checks import check_settings
 from bayesmilter.people.rules import authentication_warning
 from bayesmilter.programs import find_program
 from bayesmilter.setup import SetupError
-from bayesmilter.setup.daemons import daemon_at, out_of_reach, primary_group
-from bayesmilter.setup.doveconf import DovecotConfig
+from bayesmilter.setup.doveconf import USUAL_FILE, DovecotConfig
 from bayesmilter.setup.dovecot_changes import LMTP_SOCKET, POP3_TAG, DovecotRecipe, with_include
 from bayesmilter.setup.postconf import FILES, Draft, PostfixConfig, draft_of
 from bayesmilter.setup.postfix_changes import PostfixEditor
 from bayesmilter.setup.record import Record, fingerprint
 from bayesmilter.setup.removal import without_us
+from bayesmilter.setup.services import DAEMON, TEND, out_of_reach, primary_group, service_of
 from bayesmilter.setup.settings_changes import SettingsEditor, settings_in
 from bayesmilter.setup.site_files import File, Files, as_files, read_text
 from bayesmilter.setup.survey import Site
@@ -73,6 +74,7 @@ class _Planner:
         self._originals, self._earlier = originals, earlier
         self._postfix = PostfixEditor(site, draft)
         self._settings = SettingsEditor(originals[places.settings_file])
+        self._present = SettingsEditor(read_text(places.settings_file))
         self._notes: list[str] = []
 
     def plan(self) -> Plan:
@@ -102,7 +104,7 @@ class _Planner:
             files_spam=bool(filing),
             has_spam_filters=bool(site.spam_filters),
             notes=[*self._notes, *self._postfix_notes(mode), *self._filing_notes(dovecot)],
-            obstacles=list(self._obstacles(test_user)),
+            obstacles=list(self._obstacles(settings, test_user)),
         )
 
     def _refuse_work_done_by_hand(self) -> None:
@@ -149,7 +151,7 @@ class _Planner:
 
     def _listener(self, key: str, offset: int) -> Endpoint:
         """Keeps the port that it has in the file already, or else finds a free one."""
-        present = str(SettingsEditor(read_text(self._places.settings_file)).get(key))
+        present = str(self._present.get(key))
         if not present.rpartition(":")[2].isdecimal():
             ports = self._site.free_ports(self._wishes.first_port + offset)
             addresses = (f"127.0.0.1:{port}" for port in ports)
@@ -179,8 +181,15 @@ class _Planner:
 
     def _describe_site(self) -> None:
         site, settings, places = self._site, self._settings, self._places
-        if self._wishes.database:
-            settings.set("database", self._wishes.database)
+        wished = {"database": self._wishes.database, "digest.enabled": self._wishes.digest}
+        for key, wish in wished.items():
+            settings.set(key, self._present.get(key) if wish is None else wish)
+        if self._wishes.is_trial:
+            settings.set("policy.trial", True)
+        if places.dovecot_file != USUAL_FILE:
+            settings.suggest(
+                "tend.doveadm", shlex.join(["doveadm", "-c", str(places.dovecot_file)])
+            )
         settings.suggest("database", f"sqlite:///{places.store_folder}/store.db")
         if settings.get("spamd.listen") in (None, "off", False):
             settings.set("spamd.listen", f"unix:{places.socket_folder}/spamd.sock")
@@ -224,7 +233,7 @@ class _Planner:
             if is_off and not site.is_way_back(service):
                 yield f"The service {service.name} shows milters no mail, and is left alone."
         if not self._places.uses_systemd:
-            yield "Without systemd the daemon is started now, but not at boot: see docs/setup.md."
+            yield "Without systemd, nothing starts the daemon and tend at boot: see docs/setup.md."
 
     def _filing_notes(self, recipe: DovecotRecipe) -> Iterator[str]:
         dovecot = self._site.dovecot
@@ -241,18 +250,21 @@ class _Planner:
                 " who uses it. List those users in users.unfiltered."
             )
 
-    def _obstacles(self, test_user: str | None) -> Iterator[str]:
+    def _obstacles(self, settings: Settings, test_user: str | None) -> Iterator[str]:
         if missing := [package for name, package in _PACKAGES.items() if not find_program(name)]:
             yield f"install {' and '.join(missing)}"
         if not test_user:
             yield "name a --test-user, as Dovecot lists nobody who could get the test messages"
+        if settings.digest.enabled and not settings.feedback.ham_address:
+            yield "set feedback.ham_address, to which users send the digest's rescues"
         yield from out_of_reach(self._places)
 
     def _files(self, dovecot: DovecotRecipe) -> Files:
         places = self._places
         files = as_files(self._originals)  # some of an earlier run may no longer be needed
         files[places.settings_file] = File(self._settings_text(), 0o640, primary_group(places.user))
-        files |= daemon_at(places).files(self._originals)
+        for program in (DAEMON, TEND):
+            files |= service_of(program, places).files(self._originals)
         files[places.dovecot_file] = File(with_include(self._originals[places.dovecot_file] or ""))
         return files | dovecot.files() | self._postfix_files()
 
@@ -271,13 +283,14 @@ class _Planner:
     def _record_files(self, files: Files) -> Files:
         written = {path: file for path, file in files.items() if file}
         originals = {path: self._originals.get(path, read_text(path)) for path in written}
+        daemon, tend = (service_of(program, self._places) for program in (DAEMON, TEND))
+        earlier = self._earlier
         record = Record(
             places=self._places,
-            wishes=self._wishes,
+            wishes=replace(self._wishes, database=None, digest=None),
             version=__version__,
-            daemon_was_enabled=self._earlier.daemon_was_enabled
-            if self._earlier
-            else daemon_at(self._places).is_enabled(),
+            daemon_was_enabled=earlier.daemon_was_enabled if earlier else daemon.is_enabled(),
+            tend_was_enabled=earlier.tend_was_enabled if earlier else tend.is_enabled(),
             fingerprints={path: fingerprint(file.text) for path, file in written.items()},
             backed_up=[path for path in written if originals[path] is not None],
             postfix=self._postfix.replacements,

@@ -27,6 +27,7 @@ class Record(BaseModel):
     places: Places
     wishes: Wishes
     daemon_was_enabled: bool
+    tend_was_enabled: bool = False
     version: str = ""  # of bayesmilter
     fingerprints: dict[Path, str] = {}  # of each file as we left it
     backed_up: list[Path] = []  # the others were not there before

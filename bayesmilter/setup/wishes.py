@@ -18,7 +18,9 @@ class Wishes:
     domain: str | None
     test_user: str | None
     first_port: int
+    # These two go straight into the settings file, where the admin may change them.
     database: str | None = None
+    digest: bool | None = None
 
     def after(self, earlier: "Wishes") -> "Wishes":
         """An earlier run's choices stand unless they are made anew. A trial is not repeated."""
@@ -27,7 +29,6 @@ class Wishes:
             mode=self.mode or earlier.mode,
             domain=self.domain or earlier.domain,
             test_user=self.test_user or earlier.test_user,
-            database=self.database or earlier.database,
         )
 
 

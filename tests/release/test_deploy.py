@@ -23,16 +23,22 @@ def test_the_settings_load(path):
     assert load_settings(path, environ={}).model_fields_set
 
 
-def test_the_systemd_unit(tmp_path):
-    unit, installed = tmp_path / "bayesmilter.service", str(Path(sys.executable).parent.parent)
+@pytest.mark.parametrize(("name", "exposure"), [("bayesmilter", 20), ("bayesmilter-tend", 45)])
+def test_the_systemd_units(tmp_path, name, exposure):
+    unit, installed = tmp_path / f"{name}.service", str(Path(sys.executable).parent.parent)
     shipped = (DEPLOY / "systemd" / unit.name).read_text()
     unit.write_text(shipped.replace("/opt/bayesmilter", installed))
     analyze = program("systemd-analyze")
     verified = subprocess.run([analyze, "verify", unit], capture_output=True, text=True)
     assert (verified.returncode, verified.stderr) == (0, "")
+    security = [analyze, "security", "--offline=true", f"--threshold={exposure}", unit]
+    subprocess.run(security, check=True)
+
+
+def test_the_daemon_starts_before_debian_12s_postfix_and_needs_no_procps():
+    shipped = (DEPLOY / "systemd/bayesmilter.service").read_text()
     assert "postfix@-.service" in re.search(r"(?m)^Before=.*", shipped)[0].split()
-    assert not re.search(r"(?m)^Exec.*=\S*/kill", shipped)  # only procps has that program
-    subprocess.run([analyze, "security", "--offline=true", "--threshold=20", unit], check=True)
+    assert not re.search(r"(?m)^Exec.*=\S*/kill", shipped)
 
 
 def test_compose_publishes_the_ports_that_the_daemon_listens_on():

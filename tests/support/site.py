@@ -162,9 +162,9 @@ class MailSite:
             (found,) = client.search(["SUBJECT", subject])
             client.move([found], target)
 
-    def daemon_pid(self):
+    def daemon_pid(self, name="bayesmilter"):
         with suppress(FileNotFoundError):
-            return int((self.prefix / "run/bayesmilter.pid").read_text())
+            return int((self.prefix / f"run/{name}.pid").read_text())
         return None
 
     def _find(self, user, mark):
@@ -199,8 +199,9 @@ class MailSite:
         return ["--prefix", self.prefix, *configs]
 
     def _end_daemon(self):
-        if pid := self.daemon_pid():
-            with suppress(ProcessLookupError):
-                os.killpg(pid, signal.SIGKILL)
-        with suppress(FileNotFoundError):
-            print((self.prefix / "var/log/bayesmilter.log").read_text()[-5000:])
+        for name in ("bayesmilter-tend", "bayesmilter"):
+            if pid := self.daemon_pid(name):
+                with suppress(ProcessLookupError):
+                    os.killpg(pid, signal.SIGKILL)
+            with suppress(FileNotFoundError):
+                print((self.prefix / f"var/log/{name}.log").read_text()[-5000:])

@@ -1,4 +1,4 @@
-"""Our daemon's account, and starting and stopping it: under systemd, or else on its own."""
+"""The daemon and `tend`: their account, and running them under systemd or else detached."""
 
 import grp
 import os
@@ -11,7 +11,9 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from bayesmilter.config.loading import SYSTEM_FILE
 from bayesmilter.programs import output_or_none, run
@@ -19,11 +21,23 @@ from bayesmilter.setup import SetupError
 from bayesmilter.setup.site_files import File, Files, make_folder, read_text, recipe
 from bayesmilter.setup.wishes import Places
 
-_UNIT = "bayesmilter.service"
-_OWN_UNIT = Path("/etc/systemd/system", _UNIT)
-_PACKAGED_UNITS = (Path("/lib/systemd/system", _UNIT), Path("/usr/lib/systemd/system", _UNIT))
+_OWN_UNITS = Path("/etc/systemd/system")
+_PACKAGED_UNITS = (Path("/lib/systemd/system"), Path("/usr/lib/systemd/system"))
 _HIDDEN_FROM_THE_UNIT = ("/home", "/root", "/tmp", "/var/tmp")
 _START_SECONDS, _STOP_SECONDS, _PAUSE_SECONDS = 120, 45, 0.05
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str  # of its unit, pid file and log
+    title: str
+    command: str
+    ready_words: bytes  # it logs them when it has started
+    starts_as_root: bool = False
+
+
+DAEMON = Program("bayesmilter", "the daemon", "serve", b" is ready: ")
+TEND = Program("bayesmilter-tend", "tend", "tend", b" is ready", starts_as_root=True)
 
 
 def our_command() -> list[str]:
@@ -92,23 +106,23 @@ def _barrier(path: Path, places: Places) -> str | None:
         return None
     exists = output_or_none("getent", "passwd", places.user)
     account = pwd.getpwnam(places.user if exists else "nobody")
-    groups = os.getgrouplist(account.pw_name, account.pw_gid)
     for step in (*reversed(path.parents), path):
         test = ["test", "-r" if step == path else "-x", str(step)]
-        tried = subprocess.run(test, user=account.pw_uid, group=account.pw_gid, extra_groups=groups)
-        if tried.returncode:
+        if subprocess.run(test, **_identity(account)).returncode:
             return f"{step} is closed to the user {places.user}"
     return None
 
 
-class SystemdDaemon:
-    def __init__(self, places: Places) -> None:
-        self._places = places
+class SystemdService:
+    def __init__(self, program: Program, places: Places) -> None:
+        self._program, self._places = program, places
+        self._unit = f"{program.name}.service"
 
     def files(self, originals: Mapping[Path, str | None]) -> Files:
         """A unit that the package or the admin installed is used as it is."""
-        theirs = originals.get(_OWN_UNIT, read_text(_OWN_UNIT))
-        if theirs is not None or any(path.exists() for path in _PACKAGED_UNITS):
+        path = _OWN_UNITS / self._unit
+        is_packaged = any((folder / self._unit).exists() for folder in _PACKAGED_UNITS)
+        if is_packaged or originals.get(path, read_text(path)) is not None:
             return {}
         command = our_command()
         if self._places.settings_file != SYSTEM_FILE:
@@ -116,37 +130,37 @@ class SystemdDaemon:
         values = {
             "/opt/bayesmilter/bin/bayesmilter": shlex.join(command),
             "User=bayesmilter": f"User={self._places.user}",
+            "--account bayesmilter": f"--account {self._places.user}",
         }
-        shipped = recipe(f"systemd/{_UNIT}", values)
-        return {_OWN_UNIT: File("# Made by `bayesmilter setup`.\n" + shipped.split("\n\n", 1)[1])}
+        shipped = recipe(f"systemd/{self._unit}", values)
+        return {path: File("# Made by `bayesmilter setup`.\n" + shipped.split("\n\n", 1)[1])}
 
     def is_enabled(self) -> bool:
-        return output_or_none("systemctl", "is-enabled", _UNIT) is not None
+        return output_or_none("systemctl", "is-enabled", self._unit) is not None
 
     def is_running(self) -> bool:
-        return output_or_none("systemctl", "is-active", _UNIT) is not None
+        return output_or_none("systemctl", "is-active", self._unit) is not None
 
     def restart(self) -> None:
         run("systemctl", "daemon-reload")
-        output_or_none("systemctl", "reset-failed", _UNIT)
-        run("systemctl", "enable", _UNIT)
-        if output_or_none("systemctl", "restart", _UNIT) is None:
-            log = output_or_none("journalctl", "--unit", _UNIT, "--output=cat", "--lines=20") or ""
+        output_or_none("systemctl", "reset-failed", self._unit)
+        run("systemctl", "enable", self._unit)
+        if output_or_none("systemctl", "restart", self._unit) is None:
+            last_lines = ["--unit", self._unit, "--output=cat", "--lines=20"]
+            log = output_or_none("journalctl", *last_lines) or ""
             ours = [line for line in log.splitlines() if line.startswith("bayesmilter: ")]
-            cause = ours[-1] if ours else "see `journalctl -u bayesmilter`"
-            raise SetupError(f"the daemon did not start: {cause}")
+            cause = ours[-1] if ours else f"see `journalctl -u {self._program.name}`"
+            raise SetupError(f"{self._program.title} did not start: {cause}")
 
     def stop(self) -> None:
-        output_or_none("systemctl", "disable", "--now", _UNIT)  # fails if there is no such unit
+        output_or_none("systemctl", "disable", "--now", self._unit)  # fails if there is no unit
 
 
-class PlainDaemon:
-    """Runs it as a detached process, with a log file."""
-
-    def __init__(self, places: Places) -> None:
-        self._places = places
-        self._pid_file = places.prefix / "run/bayesmilter.pid"  # where only root may write
-        self._log = places.prefix / "var/log/bayesmilter.log"
+class DetachedService:
+    def __init__(self, program: Program, places: Places) -> None:
+        self._program, self._places = program, places
+        self._pid_file = places.prefix / f"run/{program.name}.pid"  # where only root may write
+        self._log = places.prefix / f"var/log/{program.name}.log"
 
     def files(self, originals: Mapping[Path, str | None]) -> Files:
         return {}
@@ -159,32 +173,19 @@ class PlainDaemon:
 
     def restart(self) -> None:
         self.stop()
-        places, account = self._places, pwd.getpwnam(self._places.user)
-        _make_own_folder(places.socket_folder, places.user, 0o755)
+        _make_own_folder(self._places.socket_folder, self._places.user, 0o755)
         make_folder(self._log.parent)
         self._log.touch(0o640)
         with self._log.open("ab") as log:
             known = log.tell()
-            process = subprocess.Popen(
-                [*our_command(), "serve", "--config", places.settings_file],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                cwd="/",
-                env=service_environment() | {"HOME": account.pw_dir},
-                user=account.pw_uid,
-                group=account.pw_gid,
-                extra_groups=os.getgrouplist(places.user, account.pw_gid),
-                umask=0o007,
-                start_new_session=True,
-            )
+            process = self._start(log)
         self._pid_file.write_text(f"{process.pid}\n")
         deadline = time.monotonic() + _START_SECONDS
-        while b" is ready: " not in (said := self._log.read_bytes()[known:]):
+        while self._program.ready_words not in self._log.read_bytes()[known:]:
             if process.poll() is not None or time.monotonic() > deadline:
-                said = self._log.read_bytes()[known:]
-                last_line = said.decode(errors="replace").strip().rpartition("\n")[2]
-                raise SetupError(f"the daemon did not start: {last_line}")
+                said = self._log.read_bytes()[known:].decode(errors="replace")
+                last_line = said.strip().rpartition("\n")[2]
+                raise SetupError(f"{self._program.title} did not start: {last_line}")
             time.sleep(_PAUSE_SECONDS)
 
     def stop(self) -> None:
@@ -193,19 +194,43 @@ class PlainDaemon:
             deadline = time.monotonic() + _STOP_SECONDS
             while self._pid():
                 if time.monotonic() > deadline:
-                    raise SetupError(f"the daemon (process {pid}) does not stop")
+                    raise SetupError(f"{self._program.title} (process {pid}) does not stop")
                 time.sleep(_PAUSE_SECONDS)
         self._pid_file.unlink(missing_ok=True)
 
+    def _start(self, log: BinaryIO) -> subprocess.Popen[bytes]:
+        places, account = self._places, pwd.getpwnam(self._places.user)
+        command = [*our_command(), self._program.command, "--config", str(places.settings_file)]
+        identity = _identity(account)
+        if self._program.starts_as_root:
+            command, identity = [*command, "--account", places.user], {}
+        return subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            cwd="/",
+            env=service_environment() | {"HOME": account.pw_dir},
+            umask=0o007,
+            start_new_session=True,
+            **identity,
+        )
+
     def _pid(self) -> int | None:
-        """Returns None unless that process is still our daemon: numbers are used again."""
+        """Returns None unless that process is still ours: numbers are used again."""
         with suppress(OSError, ValueError):
             pid = int(self._pid_file.read_text())
             words = Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")
-            if b"serve" in words and bytes(self._places.settings_file) in words:
+            if {self._program.command.encode(), bytes(self._places.settings_file)} <= set(words):
                 return pid
         return None
 
 
-def daemon_at(places: Places) -> SystemdDaemon | PlainDaemon:
-    return SystemdDaemon(places) if places.uses_systemd else PlainDaemon(places)
+def service_of(program: Program, places: Places) -> SystemdService | DetachedService:
+    return (SystemdService if places.uses_systemd else DetachedService)(program, places)
+
+
+def _identity(account: pwd.struct_passwd) -> dict[str, Any]:
+    """Returns Popen's arguments for a process of that account."""
+    groups = os.getgrouplist(account.pw_name, account.pw_gid)
+    return {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": groups}
