@@ -152,7 +152,7 @@ def _places(
     dovecot_config: Path | None,
     account: str | None,
 ) -> Places:
-    """Those of an earlier run, if there was one."""
+    """Those of an earlier run stand, if there was one."""
     if record:
         places = record.places
         for given, earlier in (
@@ -190,7 +190,7 @@ def _undo(record: Record | None, file: Path) -> None:
 
 @contextmanager
 def _alone(places: Places) -> Iterator[None]:
-    """One run at a time. A lost terminal or a `kill` rolls it back, as Ctrl-C does."""
+    """Allows one run at a time. A lost terminal or a `kill` rolls it back, as Ctrl-C does."""
     stops = (signal.SIGHUP, signal.SIGTERM)
     handlers = [signal.signal(number, signal.default_int_handler) for number in stops]
     descriptor = os.open(places.postfix_folder, os.O_RDONLY)
@@ -214,8 +214,10 @@ def _show(plan: Plan) -> None:
         _say("Every file is as it should be.\n")
     _say(f"Mode: {plan.mode}. {_MODES[plan.mode]}")
     filing = "Spam is filed into Junk" if plan.files_spam else "Spam is only tagged"
-    addresses = " and ".join(plan.settings.feedback.addresses)
-    reports = f", and so does forwarding to {addresses}" if addresses else ""
+    feedback = plan.settings.feedback
+    names = " or ".join(dict.fromkeys(each.partition("@")[0] + "@" for each in feedback.addresses))
+    domains = ", ".join(plan.settings.users.domains)
+    reports = f", and so does forwarding to {names} at {domains}" if names else ""
     _say(f"{filing}. Moving mail into or out of Junk teaches the filter{reports}.")
     _say(f"The daemon runs as {plan.places.user}, which is made if it does not exist.")
     _say("tend runs beside it, to move mail, to learn from mailboxes and to make backups.")

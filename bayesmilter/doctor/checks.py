@@ -1,21 +1,26 @@
 """Each check, with how to mend what it finds."""
 
 import asyncio
+import socket
+import struct
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
 
 from bayesmilter.config.feedback import Mailbox
 from bayesmilter.config.harmful import harmful_settings
+from bayesmilter.config.section import Endpoint
 from bayesmilter.config.settings import Settings
+from bayesmilter.daemon.badge import runs_with_other
 from bayesmilter.daemon.checks import all_endpoints, check_settings
-from bayesmilter.doctor.finding import Finding
-from bayesmilter.doctor.mail_server import MailServer, examine_mail_server
-from bayesmilter.doctor.probes import probe
+from bayesmilter.doctor import Finding
+from bayesmilter.doctor.mail_server import MailServer, examine_mail_server, examine_setup
 from bayesmilter.errors import ConfigError, MailboxError, ProtocolError, StoreError, WrongStore
 from bayesmilter.feedback.folders import opened
 from bayesmilter.filter import Filter, store_name
+from bayesmilter.listeners import milter_wire, spamd_wire
 from bayesmilter.listeners.relay import RelayUnavailable, offered_extensions
-from bayesmilter.reporting.learning import describe_learning
+from bayesmilter.proof.keys import resolver_fault
 
 _CANNOT_JUDGE = ("untrained", "unweighed")  # warnings under which all mail is unsure
 _WITHOUT = {
@@ -23,6 +28,16 @@ _WITHOUT = {
     "SMTPUTF8": "mail with non-ASCII addresses may be refused (Postfix: smtputf8_enable)",
     "DSN": "senders' requests for delivery notices are dropped",
     "XFORWARD": "its log names us as every client (Postfix: smtpd_authorized_xforward_hosts)",
+}
+_SECONDS = 10
+_LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+_OFFER = milter_wire.frame(b"O", struct.pack("!III", milter_wire.VERSION, 0x1FF, 0))
+# For each listener, this is what to say and what its first answer must hold.
+_OPENINGS = {
+    "smtp": (b"", b"MTP bayesmilter"),
+    "milter": (_OFFER, _OFFER[:9]),
+    "spamd": (b"PING SPAMC/1.5\r\n\r\n", spamd_wire.PONG),
+    "admin": (b"GET /healthz HTTP/1.0\r\n\r\n", b"Server: bayesmilter"),
 }
 
 
@@ -38,10 +53,14 @@ def examine(
         yield Finding("config", "failed", str(error), remedy)
         return
     yield Finding("config", "ok", str(file or "no file, so the defaults"))
+    if runs_with_other(settings):
+        detail = "the daemon runs with other settings than these, or is of another release"
+        yield Finding("config", "warning", detail, "Restart it: systemctl restart bayesmilter")
     yield from _harmful(settings, server)
-    for check in (_store, _listeners, _next_hop, _mailboxes):
+    for check in (_store, _listeners, _next_hop, _name_server, _mailboxes):
         yield from check(settings)
     yield from examine_mail_server(server, settings)
+    yield from examine_setup(file)
 
 
 def _harmful(settings: Settings, server: MailServer) -> Iterator[Finding]:
@@ -59,7 +78,7 @@ def _store(settings: Settings) -> Iterator[Finding]:
         try:
             spam_filter.require_store(writable=True)
             warnings, held = spam_filter.figures.warnings(), spam_filter.held.find()
-            learned, learning = spam_filter.learned(), spam_filter.figures.learning()
+            learned = spam_filter.learned()
         except StoreError as error:
             remedy = (
                 "Check `database`, that its server runs, and that this user may write to it and"
@@ -71,8 +90,6 @@ def _store(settings: Settings) -> Iterator[Finding]:
     yield Finding("store", "ok", store_name(settings))
     if not any(warning.code in _CANNOT_JUDGE for warning in warnings):
         yield Finding("training", "ok", f"{learned['spam']:,} spam, {learned['ham']:,} ham")
-        for title, sentence in describe_learning(learning):
-            yield Finding("training", "ok", f"{title}: {sentence}")
     for warning in warnings:  # each says what to do
         is_fatal = warning.code in _CANNOT_JUDGE
         name = "training" if is_fatal else warning.code
@@ -85,7 +102,7 @@ def _store(settings: Settings) -> Iterator[Finding]:
 def _listeners(settings: Settings) -> Iterator[Finding]:
     for name, endpoint in all_endpoints(settings).items():
         try:
-            probe(name, endpoint)
+            _probe(name, endpoint)
         except OSError as error:
             remedy = "Start `bayesmilter serve` with these settings, and read its log."
             if isinstance(error, PermissionError):
@@ -96,6 +113,38 @@ def _listeners(settings: Settings) -> Iterator[Finding]:
             yield Finding(name, "failed", f"{endpoint} {error}", remedy)
         else:
             yield Finding(name, "ok", f"{endpoint} answers")
+
+
+def _probe(name: str, endpoint: Endpoint) -> None:
+    """Raises OSError if nothing answers, and ProtocolError for the wrong answer."""
+    words, expected = _OPENINGS[name]
+    with closing(_connect(endpoint)) as connection:
+        connection.sendall(words)
+        answer = connection.recv(4096)
+    if expected not in answer:
+        said = answer.partition(b"\r")[0][:100].decode(errors="replace")
+        raise ProtocolError(f"answered {said!r}" if said else "hung up")
+
+
+def _connect(endpoint: Endpoint) -> socket.socket:
+    if not endpoint.path:
+        host = _LOOPBACK_FOR.get(endpoint.host, endpoint.host)
+        return socket.create_connection((host, endpoint.port), _SECONDS)
+    connection = socket.socket(socket.AF_UNIX)
+    connection.settimeout(_SECONDS)
+    try:
+        connection.connect(endpoint.path)
+    except OSError:
+        connection.close()
+        raise
+    return connection
+
+
+def _name_server(settings: Settings) -> Iterator[Finding]:
+    if fault := resolver_fault(settings.dkim):
+        yield Finding("dkim", "warning", fault)
+    elif settings.dkim.is_on:
+        yield Finding("dkim", "ok", "the name server answers, so signatures can prove senders")
 
 
 def _next_hop(settings: Settings) -> Iterator[Finding]:

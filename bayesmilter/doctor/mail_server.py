@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bayesmilter.config.settings import Settings
-from bayesmilter.doctor.finding import Finding
+from bayesmilter.doctor import Finding
 from bayesmilter.doctor.postfix import examine_postfix, ways_in
 from bayesmilter.errors import BayesmilterError
 from bayesmilter.setup.doveconf import DovecotConfig
+from bayesmilter.setup.plan import make_plan
 from bayesmilter.setup.postconf import PostfixConfig
-from bayesmilter.setup.site_files import read_text
+from bayesmilter.setup.record import Record
+from bayesmilter.setup.site_files import changed, read_text
 
 _SPAMC_CALL = re.compile(r"(?m)^[^#\n]*[|=\s\"/]spamc(?:[ \t\"][^\n]*)?$")
 _SPAMC_SIZE = re.compile(r"(?m)^[^#\n]*(?<!\S)(?:-s|--max-size)")
@@ -24,7 +26,7 @@ _EXIM_EMPTY_HEADER = ":at_start:${if >={$spam_score_int}{50}{X-Spam-Flag: YES}}"
 
 @dataclass(frozen=True, slots=True)
 class MailServer:
-    """Where its configuration is. None is wherever the program itself looks."""
+    """Says where its configuration is. None is wherever the program itself looks."""
 
     postfix_folder: Path | None = None
     dovecot_file: Path | None = None
@@ -34,7 +36,7 @@ class MailServer:
         return PostfixConfig(self.postfix_folder or PostfixConfig.default_folder())
 
     def filters_only_before_the_queue(self, settings: Settings) -> bool:
-        """False if Postfix cannot tell us."""
+        """This is False if Postfix cannot tell us."""
         with suppress(BayesmilterError):
             return self.postfix().ways_to(settings.smtp.listen) == {"smtpd_proxy_filter"}
         return False
@@ -46,6 +48,25 @@ def examine_mail_server(server: MailServer, settings: Settings) -> Iterator[Find
     if settings.spamd.listen:
         yield from _spamc(server)
         yield from _exim(server.prefix)
+
+
+def examine_setup(file: Path | None) -> Iterator[Finding]:
+    """A new domain, mailbox, script or release may call for other files than `setup` wrote."""
+    try:
+        if not (record := Record.load(file.absolute()) if file and file.is_file() else None):
+            return
+        plan = make_plan(record.places, record.wishes, record)
+    except PermissionError:  # only root may read the record
+        return
+    except BayesmilterError as error:
+        yield Finding("setup", "warning", str(error))
+        return
+    if outdated := ", ".join(path.name for path in changed(plan.files)):
+        again = "bayesmilter setup --apply" + " --trial" * record.wishes.is_trial
+        detail = f"the server has changed since, and so should {outdated}"
+        yield Finding("setup", "warning", detail, f"Run `{again}`; without --apply it shows how.")
+    else:
+        yield Finding("setup", "ok", f"it still fits the server, in {plan.mode} mode")
 
 
 def _postfix(server: MailServer, settings: Settings) -> Iterator[Finding]:
@@ -79,22 +100,8 @@ def _dovecot(server: MailServer) -> Iterator[Finding]:
             " learned as ham, and other Junk folders and moves by APPEND teach nothing",
             "Replace 90-bayesmilter.conf and the scripts by those now in deploy/dovecot/.",
         )
-    elif hidden := _settings_that_we_hide(dovecot):
-        detail = f"your {' and '.join(hidden)} came after setup, whose own takes its place"
-        yield Finding("dovecot", "warning", detail, "Run `bayesmilter setup --apply` again.")
     elif "bayesmilter/moves.sieve" in dovecot.text:
         yield Finding("dovecot", "ok", "learns from moves")
-
-
-def _settings_that_we_hide(dovecot: DovecotConfig) -> list[str]:
-    """In Dovecot 2.3 scripts are numbered, and the admin may since have used our number."""
-    return [
-        key[2]
-        for key, value in dovecot.settings.items()
-        if key[1:2] == ("plugin",)
-        and "/bayesmilter/" in value
-        and dovecot.value(*key[1:]) not in ("", value)
-    ]
 
 
 def _spamc(server: MailServer) -> Iterator[Finding]:
@@ -116,7 +123,7 @@ def _exim(prefix: Path) -> Iterator[Finding]:
 
 
 def _text(path: Path) -> str:
-    """Empty for what is not there, is a folder, or is not ours to read."""
+    """Returns "" for what is not there, is a folder, or is not ours to read."""
     with suppress(OSError):
         return read_text(path) or ""
     return ""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from ipaddress import IPv4Address, ip_address
 
 from bayesmilter.config.settings import Settings
-from bayesmilter.doctor.finding import Finding
+from bayesmilter.doctor import Finding
 from bayesmilter.setup.postconf import (
     DELIVERY_SETTINGS,
     FILTER_SETTINGS,
@@ -15,7 +15,7 @@ from bayesmilter.setup.postconf import (
 
 
 def ways_in(postfix: PostfixConfig, settings: Settings) -> set[str]:
-    """The Postfix settings that lead to one of our listeners."""
+    """Returns the Postfix settings that lead to one of our listeners."""
     return postfix.ways_to(settings.smtp.listen) | postfix.ways_to(settings.milter.listen)
 
 
@@ -115,7 +115,7 @@ def _source(postfix: PostfixConfig, settings: Settings) -> Iterator[Finding]:
 
 
 def _bound_address(postfix: PostfixConfig, transport: Service) -> IPv4Address | None:
-    """None if the system chooses. Postfix falls back on its only interface, if it has just one."""
+    """Returns None if the system chooses. Postfix falls back on its interface, if it has one."""
     if named := _ipv4_addresses(postfix.value(f"{transport.command}_bind_address", transport)):
         return None if named[0].is_unspecified else named[0]
     interfaces = postfix.value("inet_interfaces", transport)

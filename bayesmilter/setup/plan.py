@@ -10,7 +10,6 @@ from bayesmilter.config.loading import load_settings
 from bayesmilter.config.section import Endpoint
 from bayesmilter.config.settings import Settings
 from bayesmilter.daemon.checks import check_settings
-from bayesmilter.people.rules import authentication_warning
 from bayesmilter.programs import find_program
 from bayesmilter.setup import SetupError
 from bayesmilter.setup.doveconf import USUAL_FILE, DovecotConfig
@@ -85,8 +84,6 @@ class _Planner:
         self._describe_site()
         settings = settings_in(self._settings.text())
         check_settings(settings)
-        if warning := authentication_warning(settings):
-            self._notes.append(warning)
         is_filed = site.dovecot.serves("imap") and not self._wishes.is_trial
         filing = site.delivery_protocols if is_filed else []
         dovecot = DovecotRecipe(site.dovecot, self._places, filing, settings)
@@ -161,21 +158,34 @@ class _Planner:
         return Endpoint("127.0.0.1", listener.port) if listener.host == "0.0.0.0" else listener
 
     def _add_report_addresses(self) -> None:
-        unknown = []
+        """Every domain gets spam@ and ham@. An alias in the settings keeps one that exists."""
+        site, theirs = self._site, settings_in(self._settings.text()).users
+        domains = sorted({*site.domains, *theirs.domains})
+        aliases = {f"@{name}": [f"@{site.domain}"] for name in site.other_local_domains}
+        new = []
         for label in ("spam", "ham"):
             key = f"feedback.{label}_address"
             chosen = self._settings.get(key)
-            address = str(chosen or f"{label}@{self._site.domain}")
-            if not self._site.has_address(address):
-                self._settings.suggest(key, address)
-                unknown.append(address)
-            elif not chosen:
-                self._notes.append(
-                    f"{address} exists already, and is left alone. To take reports at another"
-                    f" address, set {key} and run this again."
-                )
-        if unknown:
-            self._postfix.add_report_addresses(unknown)
+            address = str(chosen or f"{label}@{site.domain}").lower()
+            name, _, own_domain = address.rpartition("@")
+            everywhere = list(dict.fromkeys([own_domain, *domains]))
+            existing = site.existing(name, everywhere)
+            left = [each for each in existing if not chosen or each != address]
+            self._notes += [f"{each} exists already, and is left alone." for each in left]
+            if address in left:
+                self._notes.append(f"To take {label} reports at another name, set {key}.")
+                continue
+            self._settings.suggest(key, address)
+            aliases |= {each: existing[each] for each in left}
+            new += [f"{name}@{each}" for each in everywhere if f"{name}@{each}" not in existing]
+        if new:
+            self._postfix.add_report_addresses(new)
+        if not set(domains) <= set(theirs.domains):
+            self._settings.set("users.domains", domains)
+        if not aliases.keys() <= theirs.aliases.keys():
+            self._settings.set(
+                "users.aliases", aliases | (self._settings.get("users.aliases") or {})
+            )
         self._settings.suggest("feedback.login_domain", self._site.domain)
         self._settings.suggest("feedback.receipt_server", str(self._site.smtp_door()))
 
@@ -207,8 +217,6 @@ class _Planner:
             settings.suggest("policy.subject_tag", POP3_TAG)
         if alias_files := site.alias_files():
             settings.suggest("users.alias_files", alias_files)
-        if domains := site.other_local_domains:
-            settings.suggest("users.aliases", {f"@{name}": f"@{site.domain}" for name in domains})
         if (delimiter := site.postfix.value("recipient_delimiter")) not in ("", "+"):
             settings.suggest("users.recipient_delimiter", delimiter)
 
@@ -219,11 +227,8 @@ class _Planner:
                 f"These may be spam filters, so they keep the X-Spam headers:"
                 f" {', '.join(site.spam_filters)}. If none is, set headers.spam_headers to true."
             )
-        if mode == "personal" and (domains := site.domains_past_lmtp()):
-            yield (
-                f"Mail for {', '.join(domains)} does not go to Dovecot's LMTP, and is not"
-                " filtered. With --mode milter it would be."
-            )
+        if mode == "personal" and (relayed := postfix.value("relay_domains")):
+            yield f"Mail for the relay_domains ({relayed}) is filtered only with --mode milter."
         if mode == "personal" and postfix.value("smtpd_sasl_authenticated_header") != "yes":
             yield "Postfix will name the sender's login in the Received header of outgoing mail."
         for service in postfix.smtp_servers:

@@ -3,14 +3,14 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from bayesmilter.config.section import Endpoint
-from bayesmilter.programs import output_or_none, run
+from bayesmilter.programs import ProgramError, run
 from bayesmilter.setup.site_files import read_text, write_text
 
 FILES = ("main.cf", "master.cf")
@@ -56,7 +56,7 @@ class PostfixConfig:
 
     @cached_property
     def explicit(self) -> dict[str, str]:
-        """What main.cf sets, as written."""
+        """Returns what main.cf sets, as written."""
         found = _assignments(self._postconf("-n"))
         found.pop("config_directory", None)
         return found
@@ -80,12 +80,12 @@ class PostfixConfig:
         return [service for service in self.services if service.command == "smtpd"]
 
     def transport(self, destination: str) -> Service | None:
-        """The service that a value such as lmtp:unix:private/dovecot-lmtp names."""
+        """Returns the service that a value such as lmtp:unix:private/dovecot-lmtp names."""
         key = f"{destination.partition(':')[0]}/unix"
         return next((service for service in self.services if service.key == key), None)
 
     def value(self, name: str, service: Service | None = None) -> str:
-        """With every $name expanded, as that service sees it."""
+        """Returns it with every $name expanded, as that service sees it."""
         overrides = tuple(service.overrides.items()) if service else ()
         if overrides not in self._values:
             options = [word for pair in overrides for word in ("-o", "=".join(pair))]
@@ -93,24 +93,32 @@ class PostfixConfig:
         return self._values[overrides].get(name, "")
 
     def as_written(self, name: str) -> str:
-        """Unexpanded; the default if main.cf does not set it."""
+        """Returns it unexpanded, or the default if main.cf does not set it."""
         return self._postconf("-h", name).strip()
 
     def skips(self, step: str, service: Service) -> bool:
         """`step` is a word of receive_override_options, such as no_milters."""
         return step in items(self.value("receive_override_options", service))
 
-    def look_up(self, key: str, setting: str) -> str | None:
-        """In the tables that `setting` lists."""
-        for table in items(self.value(setting)):
-            # proxy: only shares a connection, and postmap cannot use it.
-            table = table.removeprefix("proxy:")
-            if found := output_or_none("postmap", "-c", self.folder, "-q", key, table):
-                return found.strip()
-        return None
+    def look_up(self, keys: Iterable[str], *settings: str) -> dict[str, str]:
+        """Returns the keys that the tables in these settings have, each with its value."""
+        found: dict[str, str] = {}
+        asked = "".join(f"{key}\n" for key in keys).encode(errors="surrogateescape")
+        for table in self._tables(settings):
+            found = self._postmap("-q", "-", table, stdin=asked) | found
+        return found
+
+    def keys_in(self, *settings: str) -> list[str]:
+        """Lists what these settings name, and the keys of those of their tables that can tell."""
+        listed = [item for setting in settings for item in items(self.value(setting))]
+        files = [read_text(Path(item)) or "" for item in listed if item.startswith("/")]
+        listed += [item for text in files for item in items(re.sub("#.*", "", text))]
+        return listed + [
+            key for table in self._tables(settings) for key in self._postmap("-s", table)
+        ]
 
     def leads_to(self, value: str, listener: Endpoint | None) -> bool:
-        """Whether a milter, filter or transport in `value` is at that address on this host."""
+        """Tells whether a milter, filter or transport in `value` is at that local address."""
         if listener is None:
             return False
         if listener.path:
@@ -126,13 +134,24 @@ class PostfixConfig:
         )
 
     def ways_to(self, listener: Endpoint | None) -> set[str]:
-        """The settings by which any service hands mail to that address."""
+        """Returns the settings by which any service hands mail to that address."""
         return {
             name
             for service in (None, *self.smtp_servers)
             for name in (*MILTER_SETTINGS, *FILTER_SETTINGS, *DELIVERY_SETTINGS)
             if self.leads_to(self.value(name, service), listener)
         }
+
+    def _tables(self, settings: Iterable[str]) -> list[str]:
+        """proxy: only shares a connection, and postmap cannot use it."""
+        listed = (item for setting in settings for item in items(self.value(setting)))
+        return list(dict.fromkeys(item.removeprefix("proxy:") for item in listed if ":" in item))
+
+    def _postmap(self, *arguments: str, stdin: bytes = b"") -> dict[str, str]:
+        with suppress(ProgramError):  # it also fails when it finds nothing
+            lines = run("postmap", "-c", self.folder, *arguments, stdin=stdin).splitlines()
+            return {key: value for key, _, value in (line.partition("\t") for line in lines)}
+        return {}
 
     def _postconf(self, *arguments: str) -> str:
         return run("postconf", "-c", self.folder, *arguments)
@@ -142,7 +161,7 @@ class Draft(PostfixConfig):
     """A scratch copy of main.cf and master.cf, to edit. Postfix itself never sees it."""
 
     def set(self, name: str, value: str | None, service: Service | None = None) -> None:
-        """None removes it."""
+        """A value of None removes it."""
         path = f"{service.key}/{name}" if service else name
         flag = ("-PX" if service else "-X") if value is None else ("-P" if service else "-e")
         self._postconf(flag, path if value is None else f"{path}={value}")
@@ -184,7 +203,7 @@ def draft_of(folder: Path, texts: Mapping[str, str]) -> Iterator[Draft]:
 
 
 def items(value: str) -> list[str]:
-    """The members of a list. Commas and spaces separate them, except within braces."""
+    """Splits a list at its commas and spaces, except within braces."""
     found, depth = [""], 0
     for character in value:
         depth += {"{": 1, "}": -1}.get(character, 0)

@@ -3,7 +3,7 @@
 import re
 import socket
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,8 +24,9 @@ from bayesmilter.setup.postconf import (
 )
 
 _DOMAIN = re.compile(r"[\w-]+(\.[\w-]+)+")
-_MOST_TEST_CANDIDATES = 20
-_MOST_DOMAINS_CHECKED = 50
+_DOMAIN_LISTS = ("virtual_mailbox_domains", "virtual_alias_domains", "mydestination")
+_ADDRESS_TABLES = ("virtual_alias_maps", "virtual_mailbox_maps")
+_NOBODY = "no-such-user-0"
 
 
 @dataclass
@@ -36,26 +37,36 @@ class Site:
 
     @cached_property
     def logins(self) -> list[str]:
-        """Empty if Dovecot cannot list its users."""
+        """This is empty if Dovecot cannot list its users."""
         with suppress(DoveadmError):
             return Doveadm(config=self.dovecot.file).logins()
         return []
 
     @cached_property
     def domain(self) -> str:
-        """Of the report addresses, and of logins that have none."""
+        """This is the main domain, which logins without one are given."""
         candidates = [
             self.named_domain,
             *self._login_domains,
-            *self._listed_domains("virtual_mailbox_domains"),
+            *filter(_DOMAIN.fullmatch, self.postfix.keys_in("virtual_mailbox_domains")),
             *sorted(self._listed_domains("mydestination"), key=len),
             self.postfix.value("myhostname"),
         ]
         return next(name for name in candidates if name).lower()
 
+    @cached_property
+    def domains(self) -> list[str]:
+        """Lists the domains whose mail ends here. SQL tables can only confirm those of logins."""
+        keys = self.postfix.keys_in(*_DOMAIN_LISTS)
+        listed = {key.lower() for key in keys if _DOMAIN.fullmatch(key)}
+        addresses = (*self.logins, *self.postfix.keys_in(*_ADDRESS_TABLES))
+        guesses = {address.rpartition("@")[2].lower() for address in addresses if "@" in address}
+        found = listed | set(self.postfix.look_up(guesses, *_DOMAIN_LISTS)) | {self.domain}
+        return sorted(name for name in found if not name.startswith("localhost."))
+
     @property
     def other_local_domains(self) -> list[str]:
-        """Those under which the same system users get mail."""
+        """Lists the other domains under which the same system users get mail."""
         local = self._listed_domains("mydestination")
         return [name for name in local if name != self.domain] if self.domain in local else []
 
@@ -63,26 +74,39 @@ class Site:
         return login if "@" in login else f"{login}@{self.domain}"
 
     def test_user(self) -> str | None:
-        """The postmaster if possible, and nobody whose mail is sent on to others."""
+        """Chooses the postmaster if possible, and nobody whose mail is sent on to others."""
         by_preference = sorted(self.logins, key=lambda name: not name.startswith("postmaster"))
-        for login in by_preference[:_MOST_TEST_CANDIDATES]:
+        targets = self.postfix.look_up(map(self.address_of, self.logins), "virtual_alias_maps")
+        forwarded = self._local_aliases(self.logins)
+        for login in by_preference:
             address = self.address_of(login)
-            target = self.postfix.look_up(address, "virtual_alias_maps")
-            if (target or address) in (address, login) and not self._local_alias(login):
+            if targets.get(address, address) in (address, login) and login not in forwarded:
                 return login
         return None
 
-    def has_address(self, address: str) -> bool:
-        name = address.partition("@")[0]
-        tables = ("virtual_alias_maps", "virtual_mailbox_maps")
-        return bool(
-            {address, name} & set(self.logins)
-            or any(self.postfix.look_up(address, setting) for setting in tables)
-            or self._local_alias(name)
-        )
+    def existing(self, name: str, domains: Sequence[str]) -> dict[str, list[str]]:
+        """Returns where mail goes, for each `name`@domain that more than a catch-all knows."""
+        asked = [f"{each}@{domain}" for domain in domains for each in (name, _NOBODY)]
+        aliases, mailboxes = (self.postfix.look_up(asked, table) for table in _ADDRESS_TABLES)
+        is_system_name = name in self.logins or self._local_aliases([name])
+        system_domains = [self.domain, *self.other_local_domains] if is_system_name else []
+        found = {}
+        for domain in domains:
+            address, nobody = f"{name}@{domain}", f"{_NOBODY}@{domain}"
+            is_alias, is_mailbox = (
+                address in table and table[address] != table.get(nobody, "").replace(_NOBODY, name)
+                for table in (aliases, mailboxes)
+            )
+            if is_alias:
+                found[address] = items(aliases[address])
+            elif is_mailbox or address in self.logins:
+                found[address] = [address]
+            elif domain in system_domains:
+                found[address] = [f"{name}@{self.domain}"]
+        return found
 
     def alias_files(self) -> list[str]:
-        """None unless all can be read: part of the aliases could merge users who are apart."""
+        """Lists none unless all can be read: some aliases alone could merge distinct users."""
         tables = [item.partition(":") for item in items(self.postfix.value("virtual_alias_maps"))]
         paths = [Path(path) for _, _, path in tables]
         are_files = all(kind in FILE_TABLES for kind, _, _ in tables)
@@ -91,7 +115,7 @@ class Site:
 
     @cached_property
     def lmtp_settings(self) -> list[str]:
-        """Those by which Postfix delivers to this Dovecot's LMTP service."""
+        """Lists the settings by which Postfix delivers to this Dovecot's LMTP service."""
         return [name for name in DELIVERY_SETTINGS if self._is_our_dovecot(name)]
 
     def why_not_personal(self) -> str | None:
@@ -103,22 +127,15 @@ class Site:
             return "virtual_transport is not Dovecot's LMTP"
         if self.postfix.value("mailbox_transport_maps"):
             return "mailbox_transport_maps chooses how mail is delivered"
-        domains = [self.domain, *self._login_domains[:_MOST_DOMAINS_CHECKED]]
-        for key in dict.fromkeys((*domains, "*", *map(self.address_of, self.logins[:1]))):
-            if self.postfix.look_up(key, "transport_maps") not in (None, ":", "virtual:"):
+        keys = [self.domain, *self._login_domains, "*", *map(self.address_of, self.logins[:1])]
+        for key, transport in self.postfix.look_up(keys, "transport_maps").items():
+            if transport not in (":", "virtual:"):
                 return f"transport_maps chooses how mail for {key} is delivered"
         return None
 
-    def domains_past_lmtp(self) -> list[str]:
-        """Those whose mail is accepted here, but not handed to Dovecot's LMTP."""
-        own_names = (self.postfix.value("myhostname"), "localhost")
-        local = [x for x in self._listed_domains("mydestination") if not x.startswith(own_names)]
-        is_local_covered = self.lmtp_settings != ["virtual_transport"]
-        return ([] if is_local_covered else local) + items(self.postfix.value("relay_domains"))
-
     @property
     def delivery_protocols(self) -> list[str]:
-        """How Dovecot is given mail, and so where Sieve can file it. Empty if it is not."""
+        """Lists the ways in which Dovecot is given mail, and so where Sieve can file it."""
         commands = [self.postfix.value("mailbox_command")]
         commands += [service.arguments for service in self.postfix.services]
         has_lda = any(re.search(r"dovecot-lda|dovecot/deliver", text) for text in commands)
@@ -139,7 +156,7 @@ class Site:
         return [entry for entry in dict.fromkeys(found) if is_spam_filter(entry)]
 
     def is_way_back(self, service: Service) -> bool:
-        """Whether another filter returns mail through it, which the milter has seen already."""
+        """Tells whether another filter returns mail through it, which the milter has seen."""
         servers = self.postfix.smtp_servers
         has_filter = any(self.postfix.value("content_filter", other) for other in servers)
         return (
@@ -150,7 +167,7 @@ class Site:
         )
 
     def smtp_door(self) -> Endpoint:
-        """Where mail from outside comes in, as this host reaches it."""
+        """Returns where mail from outside comes in, as this host reaches it."""
         doors = [
             service
             for service in self.postfix.services
@@ -166,7 +183,7 @@ class Site:
         return Endpoint("127.0.0.1" if is_loopback else host.strip("[]"), door.port or 25)
 
     def free_ports(self, first: int) -> Iterator[int]:
-        """Neither in use, nor named by Postfix for a program that is stopped just now."""
+        """Yields ports that are not in use, nor named by Postfix for a program that is stopped."""
         named = [*self.postfix.explicit.values()]
         named += [f"{service.name} {service.arguments}" for service in self.postfix.services]
         taken = set(re.findall(r"\d+", " ".join(named)))
@@ -180,7 +197,7 @@ class Site:
 
     @cached_property
     def _login_domains(self) -> list[str]:
-        """The commonest first."""
+        """Lists the commonest first."""
         domains = Counter(login.rpartition("@")[2] for login in self.logins if "@" in login)
         return [name for name, _ in domains.most_common()]
 
@@ -188,9 +205,9 @@ class Site:
         names = (name.lower() for name in items(self.postfix.value(setting)))
         return [x for x in names if _DOMAIN.fullmatch(x) and not x.startswith("localhost.")]
 
-    def _local_alias(self, name: str) -> str | None:
+    def _local_aliases(self, names: Sequence[str]) -> dict[str, str]:
         is_local = self.domain in self._listed_domains("mydestination")
-        return self.postfix.look_up(name, "alias_maps") if is_local else None
+        return self.postfix.look_up(names, "alias_maps") if is_local else {}
 
     def _is_our_dovecot(self, setting: str) -> bool:
         destination = self.postfix.value(setting)

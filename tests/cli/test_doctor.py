@@ -38,7 +38,6 @@ def test_a_healthy_installation(serve, hop, tmp_path):
         "mailbox",
     ]
     assert (code, list(found)) == (0, [(check, "ok") for check in checks])
-    assert "Expected ham lost: 0.0%" in run("doctor", "--config", daemon.config).stdout
 
 
 def test_each_failure_says_how_to_mend_it(serve, sqlite_url):

@@ -140,6 +140,8 @@ def test_from_a_working_server_to_filing_junk_and_back(hop, kind):
         assert doctor.returncode == 0, doctor.stdout
         assert "ok      postfix" in doctor.stdout
         assert "ok      dovecot" in doctor.stdout
+        assert "warning config" not in doctor.stdout
+        assert "ok      setup" in doctor.stdout
 
         applied, pid = site.configuration(), site.daemon_pid()
         assert "Every file is as it should be" in site.setup("--apply").stdout
@@ -147,12 +149,13 @@ def test_from_a_working_server_to_filing_junk_and_back(hop, kind):
 
         with site.settings_file.open("a") as file:
             file.write('policy:\n  subject_tag: "[Edited]"\n')
+        assert "other settings" in site.doctor().stdout
         site.setup("--apply")
         assert b"[Edited]" in site.receive(TEST_SPAM, ALICE)[0][1]
 
         site.setup("--undo")
         assert "Edited" in site.settings_file.read_text()
-        site.settings_file.unlink()
+        site.settings_file.write_bytes(before[site.settings_file])
         assert (site.configuration(), site.daemon_pid()) == (before, None)
         ((folder, raw),) = site.receive(TEST_SPAM, ALICE)
         assert (folder, b"X-Bayesmilter" in raw) == ("INBOX", False)
@@ -219,7 +222,8 @@ def test_a_python_that_the_daemon_cannot_reach_is_refused_first(hop, tmp_path):
         done = subprocess.run(command, env=env, capture_output=True, text=True)
         assert "nothing was changed" in refusal(done)
         assert "is closed to the user daemon" in refusal(done)
-        assert (site.configuration(), list(site.prefix.iterdir())) == (before, [])
+        assert (site.configuration(), site.daemon_pid()) == (before, None)
+        assert not (site.prefix / "var").exists()
 
 
 def test_a_trial_beside_rspamd_then_filing(hop):

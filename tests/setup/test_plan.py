@@ -9,8 +9,7 @@ from dataclasses import replace
 
 import pytest
 
-from bayesmilter.config.settings import Settings
-from bayesmilter.doctor.mail_server import MailServer, examine_mail_server
+from bayesmilter.doctor.mail_server import examine_setup
 from bayesmilter.errors import ConfigError
 from bayesmilter.people.directory import Directory
 from bayesmilter.setup import SetupError
@@ -169,8 +168,7 @@ def test_dovecot_23_keeps_its_plugins_scripts_and_groups(new_site):
 
     later = "plugin {\n  sieve_before2 = /later.sieve\n}\n"
     site.dovecot.config.write_text(site.dovecot.config.read_text() + later)
-    server = MailServer(site.postfix.config, site.dovecot.config, site.prefix)
-    assert "your sieve_before2" in [*examine_mail_server(server, Settings())][-1].detail
+    assert "so should dovecot.conf, setup.conf" in next(examine_setup(site.settings_file)).detail
     write(site)
     assert "sieve_before3 = FOLDER/bayesmilter/junk.sieve" in doveconf(site, "lmtp")
 
@@ -192,6 +190,41 @@ def test_dovecot_24_keeps_the_sieve_extensions_of_its_users(new_site, monkeypatc
 def test_the_spam_headers_are_left_only_to_what_may_be_a_spam_filter(new_site, milter, writes_flag):
     plan = plan_for(new_site(main=[f"smtpd_milters={milter}"]))
     assert plan.settings.headers.spam_headers == writes_flag
+
+
+@pytest.mark.slow
+def test_domains_are_found_in_any_table_and_existing_addresses_are_kept(new_site):
+    site = new_site()
+    domains, aliases = site.folder / "domains", site.folder / "aliases"
+    append(domains, "# Ours.\nexample.org\nfile.example\n")
+    append(aliases, "/^(.*)@file/ $1@example.org\n")
+    site.postconf(
+        f"virtual_mailbox_domains={domains} inline:{{table.example=x}}",
+        "virtual_mailbox_maps=inline:{ham@table.example=x}",
+        f"virtual_alias_maps=regexp:{aliases} inline:{{alias.example=x,a@far.example=b}}",
+    )
+    settings = write(site).settings
+    names = ["alias.example", "example.org", "file.example", "table.example"]
+    assert list(settings.users.domains) == names
+    expected = {f"{name}@{domain}" for name in ("spam", "ham") for domain in names}
+    assert set(settings.feedback.addresses) == expected - {"ham@table.example"}
+
+    assert next(examine_setup(site.settings_file)).status == "ok"
+    append(domains, "new.example\n")
+    assert next(examine_setup(site.settings_file)).status == "warning"
+    assert "spam@new.example" in write(site).settings.feedback.addresses
+
+
+@pytest.mark.slow
+def test_what_a_flag_chose_can_be_changed_in_the_settings(new_site):
+    site = new_site()
+    write(site, database=f"sqlite:///{site.prefix}/first.db", digest=True)
+    earlier = Record.load(site.settings_file).wishes
+    assert (earlier.database, plan_for(site).settings.digest.enabled) == (None, True)
+    text = site.settings_file.read_text()
+    site.settings_file.write_text(text.replace("first.db", "second.db"))
+    assert write(site).settings.database.endswith("second.db")
+    assert not write(site, digest=False).settings.digest.enabled
 
 
 def test_a_server_without_imap_tags_subjects_and_files_nothing(new_site):

@@ -85,6 +85,9 @@ class MailSite:
             needs.free_port()
 
     def __enter__(self):
+        if not self.settings_file.exists():  # the daemon must ask no real name server
+            self.settings_file.parent.mkdir(parents=True)
+            self.settings_file.write_text('dkim:\n  resolver: "off"\n')
         with ExitStack() as running:
             running.enter_context(self.postfix)
             running.enter_context(self.dovecot)
