@@ -1,11 +1,15 @@
 import mailbox
 import shutil
+import signal
 
+from bayesmilter.config.loading import load_settings
 from bayesmilter.config.settings import Settings
+from bayesmilter.daemon.badge import runs_with_other
 from bayesmilter.doctor.checks import examine
 from tests.support.command import json_lines, run
 from tests.support.daemon import train
-from tests.support.needs import free_port, root
+from tests.support.name_server import silent_name_server
+from tests.support.needs import eventually, free_port, root
 from tests.support.next_hop import NextHop
 
 
@@ -38,6 +42,24 @@ def test_a_healthy_installation(serve, hop, tmp_path):
         "mailbox",
     ]
     assert (code, list(found)) == (0, [(check, "ok") for check in checks])
+
+
+def test_settings_that_the_daemon_does_not_use_yet(serve, hop):
+    daemon = serve(hop)
+    with daemon.config.open("a") as file:
+        file.write("headers:\n  flag: X-Flag\n")
+    assert "other settings" in findings(daemon)[1]["config", "warning"]["detail"]
+    daemon.process.send_signal(signal.SIGHUP)
+    edited = load_settings(daemon.config, {"dkim.resolver": "off"})
+    eventually(lambda: not runs_with_other(edited))
+
+
+def test_a_name_server_that_does_not_answer(sqlite_url):
+    with silent_name_server() as (dkim, _):
+        ports = {"smtp": {"listen": free_port()}, "relay": {"address": free_port()}}
+        settings = Settings.model_validate({"database": sqlite_url, "dkim": dkim, **ports})
+        (found,) = (x for x in examine(lambda: settings, None) if x.check == "dkim")
+    assert (found.status, "dkim.resolver" in found.detail) == ("warning", True)
 
 
 def test_each_failure_says_how_to_mend_it(serve, sqlite_url):

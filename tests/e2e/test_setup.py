@@ -14,7 +14,8 @@ from tests.support.mail import forward, message, verdict_of
 from tests.support.needs import eventually, free_port
 from tests.support.opendkim import OpenDkim
 from tests.support.rspamd import Rspamd
-from tests.support.site import ALICE, BOB, MailSite
+from tests.support.site import ALICE, BOB, OUTSIDE, MailSite
+from tests.support.smtp_client import SmtpClient
 
 pytestmark = pytest.mark.slow
 
@@ -209,6 +210,40 @@ def test_allow_lists_shared_mailboxes_and_pop3(hop, kind, config):
         assert "Error" not in site.dovecot.log()
         site.setup("--undo")
         assert site.configuration() == before
+
+
+def test_three_domains_with_a_catch_all_and_aliases_that_forward_outside(hop):
+    site = MailSite(hop, main=["virtual_alias_domains=second.example third.example"])
+    with (site.postfix.config / "virtual").open("a") as aliases:
+        aliases.write(
+            f"away@second.example friend@example.net\nboth@second.example {BOB}, two@example.net\n"
+            f"ham@second.example {BOB}\n@third.example {BOB}\n"
+        )
+
+    def from_outside(raw, recipient):
+        with SmtpClient(site.postfix.port, source=OUTSIDE) as client:
+            assert client.send(raw, f"<{recipient}>".encode()) == 250
+
+    with site:
+        assert "ham@second.example exists already" in site.setup("--apply", "--no-train").stdout
+        for number, domain in enumerate(("example.org", "second.example", "third.example")):
+            report = forward(message("spam", 100 + number), sender=ALICE)
+            site.submit(ALICE, report, f"spam@{domain}")
+        assert reporters(site) == [(ALICE, "spam")] * 3
+
+        from_outside(HAM, "ham@second.example")
+        for alias in ("away", "both"):
+            from_outside(TEST_SPAM, f"{alias}@second.example")
+        eventually(lambda: len(hop.deliveries) == 2 and not site.postfix.queued())
+        (inbox,), (junk,) = (site.dovecot.messages(BOB, x) for x in ("INBOX", "Junk"))
+        assert inbox.endswith(HAM)
+        for copy in (junk, *(delivery.data for delivery in hop.deliveries)):
+            assert (verdict_of(copy).label, copy.count(b"X-Spam-Flag: YES")) == ("spam", 1)
+
+        def spam_seen():
+            return json_lines(site.bayesmilter("stats", "--json"))[0]["scanned"]["spam"]
+
+        assert eventually(lambda: (seen := spam_seen()) >= 3 and seen) == 3  # with setup's own
 
 
 def test_a_python_that_the_daemon_cannot_reach_is_refused_first(hop, tmp_path):
