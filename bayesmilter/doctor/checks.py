@@ -15,12 +15,14 @@ from bayesmilter.daemon.badge import runs_with_other
 from bayesmilter.daemon.checks import all_endpoints, check_settings
 from bayesmilter.doctor import Finding
 from bayesmilter.doctor.mail_server import MailServer, examine_mail_server, examine_setup
+from bayesmilter.doveadm import Doveadm
 from bayesmilter.errors import ConfigError, MailboxError, ProtocolError, StoreError, WrongStore
 from bayesmilter.feedback.folders import opened
 from bayesmilter.filter import Filter, store_name
 from bayesmilter.listeners import milter_wire, spamd_wire
 from bayesmilter.listeners.relay import RelayUnavailable, offered_extensions
 from bayesmilter.proof.keys import resolver_fault
+from bayesmilter.times import local_time
 
 _CANNOT_JUDGE = ("untrained", "unweighed")  # warnings under which all mail is unsure
 _WITHOUT = {
@@ -78,7 +80,7 @@ def _store(settings: Settings) -> Iterator[Finding]:
         try:
             spam_filter.require_store(writable=True)
             warnings, held = spam_filter.figures.warnings(), spam_filter.held.find()
-            learned = spam_filter.learned()
+            learned, hosts = spam_filter.learned(), spam_filter.tending.hosts()
         except StoreError as error:
             remedy = (
                 "Check `database`, that its server runs, and that this user may write to it and"
@@ -94,6 +96,12 @@ def _store(settings: Settings) -> Iterator[Finding]:
         is_fatal = warning.code in _CANNOT_JUDGE
         name = "training" if is_fatal else warning.code
         yield Finding(name, "failed" if is_fatal else "warning", warning.message)
+    for host in hosts:  # One that has stopped or failed is among the warnings.
+        if not (host.has_stopped or host.failures):
+            yield Finding("tend", "ok", f"last ran on {host.name} at {local_time(host.last_ran)}")
+    if not hosts and (spam_filter.store_file or Doveadm(settings.tend.doveadm).is_installed):
+        detail = "it has never run, so nothing makes backups or learns from mailboxes"
+        yield Finding("tend", "warning", detail, "Start `bayesmilter tend`: see docs/tend.md.")
     if held:
         remedy = "See why with `bayesmilter feedback held`."
         yield Finding("reports", "warning", f"{len(held):,} taught nothing", remedy)

@@ -14,6 +14,7 @@ from bayesmilter.setup.doveconf import DovecotConfig
 from bayesmilter.setup.plan import make_plan
 from bayesmilter.setup.postconf import PostfixConfig
 from bayesmilter.setup.record import Record
+from bayesmilter.setup.services import TEND, service_of
 from bayesmilter.setup.site_files import changed, read_text
 
 _SPAMC_CALL = re.compile(r"(?m)^[^#\n]*[|=\s\"/]spamc(?:[ \t\"][^\n]*)?$")
@@ -61,8 +62,10 @@ def examine_setup(file: Path | None) -> Iterator[Finding]:
     except BayesmilterError as error:
         yield Finding("setup", "warning", str(error))
         return
+    again = "bayesmilter setup --apply" + " --trial" * record.wishes.is_trial
+    if not service_of(TEND, record.places).is_running():
+        yield Finding("tend", "warning", "it is not running", f"Read its log, and run `{again}`.")
     if outdated := ", ".join(path.name for path in changed(plan.files)):
-        again = "bayesmilter setup --apply" + " --trial" * record.wishes.is_trial
         detail = f"the server has changed since, and so should {outdated}"
         yield Finding("setup", "warning", detail, f"Run `{again}`; without --apply it shows how.")
     else:

@@ -4,13 +4,16 @@ Going in, Postfix comes last, so that mail is never sent to something that is no
 out, it comes first.
 """
 
+import socket
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from bayesmilter.config.loading import load_settings
 from bayesmilter.doveadm import Doveadm
-from bayesmilter.errors import BayesmilterError
+from bayesmilter.errors import BayesmilterError, ConfigError
+from bayesmilter.filter import Filter
 from bayesmilter.programs import output_or_none, run
 from bayesmilter.setup import SetupError
 from bayesmilter.setup.plan import Plan
@@ -83,7 +86,13 @@ def undo(record: Record) -> None:
     files = as_files(without_us(record.places, record))
     enabled = {DAEMON: record.daemon_was_enabled, TEND: record.tend_was_enabled}
     kept = [program for program, was_enabled in enabled.items() if was_enabled]
+    settings = None
+    with suppress(ConfigError):  # Broken settings must not bar the way back.
+        settings = load_settings(record.places.settings_file, environ={})
     _put_back(files | dict.fromkeys(record.paths()), record.places, kept)
+    if settings and TEND not in kept:
+        with suppress(BayesmilterError), Filter(settings, create=False) as spam_filter:
+            spam_filter.tending.retire(socket.gethostname())  # or `stats` warns that it stopped
 
 
 def _put_back(files: Files, places: Places, kept: Sequence[Program]) -> None:

@@ -29,11 +29,14 @@ def test_a_healthy_installation(serve, hop, tmp_path):
         admin={"listen": free_port(), "token": "t"},
         feedback={"mailboxes": mailboxes},
     )
+    assert "never run" in findings(daemon)[1]["tend", "warning"]["detail"]
+    run("tend", "--once", "--only-due", "--config", daemon.config)
     code, found = findings(daemon)
     checks = [
         "config",
         "store",
         "training",
+        "tend",
         "smtp",
         "milter",
         "spamd",

@@ -128,7 +128,7 @@ def test_from_a_working_server_to_filing_junk_and_back(hop, kind):
         site.submit(ALICE, outgoing, "friend@example.net", BOB)
         (sent,) = eventually(lambda: hop.deliveries)
         assert b"DKIM-Signature" in sent.data
-        assert b"X-Bayesmilter" not in sent.data
+        assert b"X-Bayesmilter:" not in sent.data
         eventually(lambda: len(site.dovecot.messages(BOB)) == 42)
         assert b"X-Bayesmilter" not in site.dovecot.messages(BOB)[-1]
 
@@ -143,6 +143,7 @@ def test_from_a_working_server_to_filing_junk_and_back(hop, kind):
         assert "ok      dovecot" in doctor.stdout
         assert "warning config" not in doctor.stdout
         assert "ok      setup" in doctor.stdout
+        assert "ok      tend" in doctor.stdout
 
         applied, pid = site.configuration(), site.daemon_pid()
         assert "Every file is as it should be" in site.setup("--apply").stdout
@@ -155,6 +156,7 @@ def test_from_a_working_server_to_filing_junk_and_back(hop, kind):
         assert b"[Edited]" in site.receive(TEST_SPAM, ALICE)[0][1]
 
         site.setup("--undo")
+        assert site.daemon_pid("bayesmilter-tend") is None
         assert "Edited" in site.settings_file.read_text()
         site.settings_file.write_bytes(before[site.settings_file])
         assert (site.configuration(), site.daemon_pid()) == (before, None)

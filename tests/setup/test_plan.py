@@ -46,6 +46,10 @@ def write(site, **wishes):
     return plan
 
 
+def doctors_view(site):
+    return next(x for x in examine_setup(site.settings_file) if x.check == "setup")
+
+
 def append(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("ab") as file:
@@ -168,7 +172,7 @@ def test_dovecot_23_keeps_its_plugins_scripts_and_groups(new_site):
 
     later = "plugin {\n  sieve_before2 = /later.sieve\n}\n"
     site.dovecot.config.write_text(site.dovecot.config.read_text() + later)
-    assert "so should dovecot.conf, setup.conf" in next(examine_setup(site.settings_file)).detail
+    assert "so should dovecot.conf, setup.conf" in doctors_view(site).detail
     write(site)
     assert "sieve_before3 = FOLDER/bayesmilter/junk.sieve" in doveconf(site, "lmtp")
 
@@ -209,9 +213,9 @@ def test_domains_are_found_in_any_table_and_existing_addresses_are_kept(new_site
     expected = {f"{name}@{domain}" for name in ("spam", "ham") for domain in names}
     assert set(settings.feedback.addresses) == expected - {"ham@table.example"}
 
-    assert next(examine_setup(site.settings_file)).status == "ok"
+    assert doctors_view(site).status == "ok"
     append(domains, "new.example\n")
-    assert next(examine_setup(site.settings_file)).status == "warning"
+    assert doctors_view(site).status == "warning"
     assert "spam@new.example" in write(site).settings.feedback.addresses
 
 
