@@ -29,12 +29,13 @@ from bayesmilter.text import printable
 
 _MODES = {
     "personal": "Each user gets their own verdict, as Postfix hands mail to Dovecot. A milter"
-    " takes reports and notes outgoing mail. While the daemon is down, mail waits in the queue.",
+    " takes reports, notes outgoing mail, and tags what is forwarded outside. While the daemon"
+    " is down, mail for the mailboxes waits in the queue.",
     "milter": "Mail is tagged as it arrives, with one verdict for all its recipients. While the"
     " daemon is down, mail passes untagged.",
 }
 # These are long, and all our own.
-_SHOWN_BY_NAME = (".sieve", ".service", "-last-protocol")
+_SHOWN_BY_NAME = (".sieve", ".service", "-last-protocol", "-teach")
 
 
 def _matching(pattern: str, expected: str) -> Callable[[str], str]:

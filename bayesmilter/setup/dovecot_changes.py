@@ -46,6 +46,7 @@ class DovecotRecipe:
     dovecot: DovecotConfig  # as it is without us
     places: Places
     filing_protocols: Sequence[str]  # none in a trial
+    notes_logins: bool  # which show who fetches only by POP3
     settings: Settings
 
     def files(self) -> Files:
@@ -70,12 +71,6 @@ class DovecotRecipe:
             program = File(recipe(f"dovecot/pop3/{_LAST_PROTOCOL}"), 0o755)
             files[self._program_folder("execute") / _LAST_PROTOCOL] = program
         return files
-
-    @property
-    def notes_logins(self) -> bool:
-        """Logins show who fetches only by POP3. Dovecot can note them in just one place."""
-        is_taken = any(self.dovecot.loads("last_login", name) for name in ("imap", "pop3"))
-        return bool(self.filing_protocols) and self.dovecot.serves("pop3") and not is_taken
 
     @property
     def filing_turn(self) -> str:
@@ -142,10 +137,9 @@ class DovecotRecipe:
             yield from _block(f"protocol {protocol}", lines)
         if self.notes_logins:
             logins = {"last_login_dict": f"file:%h/{_LOGINS_FILE}", "last_login_key": "%s@%l"}
-            yield from _block("plugin", logins)
+            lines = ["mail_plugins = $mail_plugins last_login", *_block("plugin", logins)]
             for protocol in ("imap", "pop3"):
-                plugins = {"mail_plugins": "$mail_plugins last_login"}
-                yield from _block(f"protocol {protocol}", plugins)
+                yield from _block(f"protocol {protocol}", lines)
 
     def _sieve_settings_23(self, protocol: str | None) -> dict[str, str]:
         wanted = {

@@ -86,7 +86,8 @@ class _Planner:
         check_settings(settings)
         is_filed = site.dovecot.serves("imap") and not self._wishes.is_trial
         filing = site.delivery_protocols if is_filed else []
-        dovecot = DovecotRecipe(site.dovecot, self._places, filing, settings)
+        notes_logins = bool(filing) and site.dovecot.serves("pop3") and site.can_note_logins()
+        dovecot = DovecotRecipe(site.dovecot, self._places, filing, notes_logins, settings)
         files = self._files(dovecot)
         test_user = self._wishes.test_user or site.test_user()
         return Plan(
@@ -251,8 +252,8 @@ class _Planner:
             yield "Users who fetch only by POP3 keep spam in the inbox, with a tag in its subject."
         elif dovecot.serves("pop3"):
             yield (
-                "POP3 shows no Junk folder, and your own last_login plugin keeps us from telling"
-                " who uses it. List those users in users.unfiltered."
+                "POP3 shows no Junk folder. We cannot tell who uses it, as last_login is taken or"
+                " a user has no home folder: list those users in users.unfiltered."
             )
 
     def _obstacles(self, settings: Settings, test_user: str | None) -> Iterator[str]:

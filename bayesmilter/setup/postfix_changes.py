@@ -26,7 +26,7 @@ class PostfixEditor:
         self.replacements: list[Replacement] = []
 
     def add_milter(self, listener: Endpoint) -> None:
-        """Last, so that it sees what the other milters add. While it is down, mail passes."""
+        """It goes last, to see what the other milters add. While it is down, mail passes."""
         self._set(_MILTER, f"{{ inet:{listener}, default_action=accept }}")
         self._append("smtpd_milters", _MILTER)
         for service in self._site.postfix.smtp_servers:
@@ -57,7 +57,7 @@ class PostfixEditor:
             self._set("smtpd_sasl_authenticated_header", "yes")
 
     def _transport_entry(self, earlier: str) -> str:
-        """With the arguments of the transport that it replaces, such as flags=O."""
+        """It keeps the arguments of the transport that it replaces, such as flags=O."""
         transport = self._site.postfix.transport(earlier)
         assert transport
         shipped = recipe("postfix/lmtp/master.cf")
@@ -80,7 +80,7 @@ class PostfixEditor:
 
 
 def take_out(draft: Draft, replacements: Sequence[Replacement]) -> None:
-    """From files that were edited since. Raises SetupError if mail would still be sent to us."""
+    """Cleans files that were edited since. Raises SetupError if mail would still come to us."""
     for replacement in replacements:
         (name,) = replacement.key
         value = draft.explicit.get(name)
@@ -107,7 +107,7 @@ def take_out(draft: Draft, replacements: Sequence[Replacement]) -> None:
 
 
 def _without_spaces(milters: str) -> str:
-    """As an option in master.cf must be."""
+    """An option in master.cf may have none."""
     compact = (re.sub(r"\s*([={},])\s*", r"\1", item) for item in items(milters))
     return ",".join(re.sub(r"\s+", ",", item) for item in compact)
 

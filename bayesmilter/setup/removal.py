@@ -15,7 +15,7 @@ from bayesmilter.setup.wishes import Places
 
 
 def without_us(places: Places, record: Record | None) -> dict[Path, str | None]:
-    """By path. None is a file that would not be there."""
+    """Returns each text by its path. None is a file that would not be there."""
     postfix_files = [places.postfix_folder / name for name in FILES]
     texts = {path: read_text(path) for path in (*postfix_files, places.dovecot_file)}
     if missing := [path for path, text in texts.items() if text is None]:

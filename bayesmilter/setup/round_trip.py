@@ -89,7 +89,7 @@ def _take_from_mailbox(plan: Plan, mark: str) -> _Arrival | None:
 
 
 def _find_in_queue(plan: Plan, mark: str, since: float) -> tuple[str, str]:
-    """Its queue id, which a content filter changes, and why it was put off. Either may be empty."""
+    """Returns its present queue id, and why it was put off. Either may be empty."""
     config = ["-c", str(plan.places.postfix_folder)]
     for line in (output_or_none("postqueue", *config, "-j") or "").split("\n")[:-1]:
         entry = json.loads(line)

@@ -70,7 +70,7 @@ class SettingsEditor:
 
 
 def settings_in(text: str) -> Settings:
-    """As the daemon would read them from a file. Raises ConfigError."""
+    """Reads them as the daemon would from a file. Raises ConfigError."""
     with tempfile.TemporaryDirectory(prefix="bayesmilter-") as scratch:
         write_text(Path(scratch, "bayesmilter.yaml"), text)
         return load_settings(Path(scratch, "bayesmilter.yaml"), environ={})

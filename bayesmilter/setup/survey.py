@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from bayesmilter.batches import batches
 from bayesmilter.config.section import Endpoint
 from bayesmilter.config.users import FILE_TABLES
 from bayesmilter.doveadm import Doveadm, DoveadmError
@@ -69,6 +70,21 @@ class Site:
         """Lists the other domains under which the same system users get mail."""
         local = self._listed_domains("mydestination")
         return [name for name in local if name != self.domain] if self.domain in local else []
+
+    def can_note_logins(self) -> bool:
+        """Dovecot notes logins in just one place, and would refuse a user who has no home."""
+        dovecot = self.dovecot
+        if any(dovecot.loads("last_login", protocol) for protocol in ("imap", "pop3")):
+            return False
+        location = dovecot.value("mail_location") or dovecot.value("mail_path")
+        if dovecot.value("mail_home") or re.search(r"~/|%h|%\{home", location):
+            return True
+        with suppress(DoveadmError):
+            run = Doveadm(config=dovecot.file).run
+            found = (run("user", "-f", "home", *some) for some in batches(self.logins, 1000))
+            homes = [line for text in found for line in text.splitlines() if line]
+            return len(homes) == len(self.logins) > 0
+        return False
 
     def address_of(self, login: str) -> str:
         return login if "@" in login else f"{login}@{self.domain}"

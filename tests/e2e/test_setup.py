@@ -214,6 +214,19 @@ def test_allow_lists_shared_mailboxes_and_pop3(hop, kind, config):
         assert site.configuration() == before
 
 
+@pytest.mark.parametrize("has_home", [True, False])
+def test_logins_are_noted_only_if_every_user_has_a_home(hop, has_home):
+    """Dovecot refuses the login of a user without one, if any plugin's setting names it."""
+    pop3 = "protocols = $protocols pop3\n" + BUSY[BUSY.index("service pop3-login") :]
+    location = "mail_location = maildir:FOLDER/home/%u/Maildir\n"
+    site = MailSite(hop, dovecot=location + pop3.replace("PORT", str(free_port())))
+    users = site.folder / "users"
+    if not has_home:
+        users.write_text(users.read_text().replace(str(site.folder / "home" / BOB), ""))
+    with site:
+        assert ("last_login_dict" in site.setup().stdout) == has_home
+
+
 def test_three_domains_with_a_catch_all_and_aliases_that_forward_outside(hop):
     site = MailSite(hop, main=["virtual_alias_domains=second.example third.example"])
     with (site.postfix.config / "virtual").open("a") as aliases:
