@@ -192,16 +192,16 @@ class _Planner:
 
     def _describe_site(self) -> None:
         site, settings, places = self._site, self._settings, self._places
-        wished = {"database": self._wishes.database, "digest.enabled": self._wishes.digest}
-        for key, wish in wished.items():
-            settings.set(key, self._present.get(key) if wish is None else wish)
+        database, digest = self._wishes.database, self._wishes.digest
+        usual_store = f"sqlite:///{places.store_folder}/store.db"
+        settings.set("database", database or self._present.get("database") or usual_store)
+        settings.set("digest.enabled", self._present.get("digest.enabled") if digest is None else digest)
         if self._wishes.is_trial:
             settings.set("policy.trial", True)
         if places.dovecot_file != USUAL_FILE:
             settings.suggest(
                 "tend.doveadm", shlex.join(["doveadm", "-c", str(places.dovecot_file)])
             )
-        settings.suggest("database", f"sqlite:///{places.store_folder}/store.db")
         if settings.get("spamd.listen") in (None, "off", False):
             settings.set("spamd.listen", f"unix:{places.socket_folder}/spamd.sock")
         if Endpoint.parse(settings.get("spamd.listen")).path:
