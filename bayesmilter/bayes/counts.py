@@ -19,7 +19,7 @@ NO_KEYS: Keys = np.empty(0, np.int64)
 
 LESSONS_AT_ONCE = 250
 
-_STEPS_IN_A_BUCKET = 3  # enough for nine keys in ten
+_MOST_KEYS_SPREAD_OUT = 1 << 20  # A run of more has fuller buckets, which take less memory.
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,7 +133,9 @@ class IndexedRun(_Run):
     ) -> None:
         """`starts` are those of another run of the same keys."""
         super().__init__(keys, pairs)
-        bits = max(len(self.keys).bit_length() - 1, 1)
+        is_small = len(self.keys) < _MOST_KEYS_SPREAD_OUT
+        bits = len(self.keys).bit_length() + (1 if is_small else -1)
+        self._steps = 1 if is_small else 3  # within a bucket; enough for nine keys in ten
         self._shift, self._middle = 64 - bits, 1 << (bits - 1)
         if starts is None:
             sizes = np.bincount(self._buckets(self.keys) + 1, minlength=1 << bits)
@@ -142,7 +144,7 @@ class IndexedRun(_Run):
 
     def places(self, keys: Keys) -> NDArray[np.intp]:
         places = self.starts.take(self._buckets(keys)).astype(np.intp)
-        for _ in range(_STEPS_IN_A_BUCKET):
+        for _ in range(self._steps):
             places += self.keys.take(places, mode="clip") < keys
         (behind,) = (self.keys.take(places, mode="clip") < keys).nonzero()
         places[behind] = self.keys.searchsorted(keys[behind])

@@ -16,6 +16,9 @@ class _Formatter(logging.Formatter):
 
 def start_logging(settings: Daemon) -> None:
     stamp = "" if "JOURNAL_STREAM" in os.environ else "%(asctime)s "  # journald adds its own
+    # Each message is logged, and no line shows its thread, process or place in the source.
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
+    logging._srcfile = None  # as the logging HOWTO advises
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter(stamp + "%(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%S%z"))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)

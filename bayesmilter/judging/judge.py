@@ -129,7 +129,7 @@ class _Hearing:
             return replace(
                 verdict, label="ham", reason="", decided_by=DecidedBy.UNFILTERED, detail=""
             )
-        if verdict is _GTUBE:
+        if verdict is _GTUBE or not (user or judge.known.rules()):  # Then no step can apply.
             return verdict
         message, address = self._message, self.directory.address_of(recipient)
         reports = personal.sender_reports if personal else lambda sender: (0, 0)

@@ -33,7 +33,9 @@ class Reading:
 
     @property
     def is_gtube(self) -> bool:
-        return GTUBE in self.message.entities[0].body
+        return GTUBE in bytes(
+            self.message.entities[0].body_view[: self._settings.limits.scan_bytes]
+        )
 
     @cached_property
     def identity(self) -> str:

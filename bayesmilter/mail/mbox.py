@@ -8,7 +8,7 @@ from collections.abc import Iterator
 _SEPARATOR = re.compile(rb"From (?=.*+\n)(?:-? ?\r?\n|\S.*? \d\d?:\d\d\b)")
 _FROM_LINE = re.compile(rb"(From (?<![^\n]From ).*\n?)")  # a leading ^ would slow the search
 _FIELD_NAME = re.compile(rb">?From |[!-9;-~]++[ \t]*+:")
-_BLOCK_BYTES = 16_384
+_BLOCK_BYTES = 262_144
 
 
 def is_mbox(start: bytes) -> bool:

@@ -42,6 +42,7 @@ _DELIMITER_END = re.compile(rb"(?P<is_last>--)?[ \t\r\f\v]*+(?:\n|\Z)")
 _NOT_BLANK = re.compile(rb"\S")
 _MESSAGE_TYPES = ("message/rfc822", "message/global")
 _LONGEST_CACHED_TYPE = 60
+_PIECE_BYTES = 262_144
 # The formats that wrap mail, by a part's type or else by the ending of its name.
 _WRAPPERS = {
     **dict.fromkeys(("application/pkcs7-mime", "application/x-pkcs7-mime", ".p7m"), "smime"),
@@ -156,7 +157,16 @@ def leading_fields(data: bytes) -> bytes:
 
 
 def with_lf(raw: bytes) -> bytes:
-    return raw.replace(b"\r\n", b"\n") if b"\r" in raw else raw
+    """A large message is done in pieces, between which other threads may run."""
+    if b"\r" not in raw:
+        return raw
+    pieces, start = [], 0
+    while start < len(raw):
+        end = start + _PIECE_BYTES
+        end += raw.startswith(b"\r\n", end - 1)
+        pieces.append(raw[start:end].replace(b"\r\n", b"\n"))
+        start = end
+    return b"".join(pieces)
 
 
 def _type(content_type: bytes, decode: Decoder) -> tuple[str, dict[bytes, bytes]]:

@@ -99,14 +99,17 @@ class Tokens:
 
     def spell(self, keys: Keys) -> list[str]:
         """The text of each of `keys`, which must be of one view of it, or its fingerprints."""
-        order = self._all_keys.argsort()
-        places = order.take(self._all_keys.searchsorted(keys, sorter=order), mode="clip").tolist()
-        return [self._text(key, at) for key, at in zip(keys.tolist(), places, strict=True)]
+        if not len(keys):
+            return []
+        wanted, all_keys = np.sort(keys), self._all_keys
+        (places,) = (wanted.take(wanted.searchsorted(all_keys), mode="clip") == all_keys).nonzero()
+        place_of = dict(zip(all_keys.take(places).tolist(), places.tolist(), strict=True))
+        return [self._text(key, place_of.get(key)) for key in keys.tolist()]
 
-    def _text(self, key: int, at: int) -> str:
+    def _text(self, key: int, at: int | None) -> str:
         if key & FAMILY_MASK == Family.FINGERPRINT:  # the next four bits hold its number
             return f"copy:{(key >> 4 & 0b1111) + 1}"
-        if self._other_views and self._all_keys[at] != key:
+        if at is None:
             view = next(view for view in self._other_views if key in view.keys)
             return view.spell(np.array([key]))[0]
         if at < len(self._texts):

@@ -11,7 +11,7 @@ from bayesmilter.tokenizer.words import as_read
 
 # Chinese puts no space after a link, so a link ends at the first character beyond ASCII. But a
 # host may have other letters, and whole labels in a script without spaces.
-_CHARACTER = r"""[^\x00-\x20"'<>)\]\x7f-\U0010ffff]"""
+_CHARACTER = r"[!#-&(*-;=?-\\^-~]"  # printable ASCII, less quotes and what may close around a link
 _LETTER = r"[a-zA-Z0-9\xc0-\xd6\xd8-\xf6\xf8-\u0dff\u1e00-\u1fff-]"
 _UNSPACED = r"[^\W\x00-\u0dff\u1e00-\u1fff]"
 _HOST = rf"(?:(?:{_LETTER}++|{_UNSPACED}++)\.){{0,10}}+(?:{_LETTER}++|(?<={_UNSPACED}\.)\w++)?+"

@@ -1,9 +1,13 @@
+import time
+
 import numpy as np
 import pytest
 
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.config.settings import Settings
+from bayesmilter.filter import Filter
 from bayesmilter.judging.reading import Reading
+from bayesmilter.store.db import sqlite_file
 from bayesmilter.store.models import copies
 from bayesmilter.store.models.copies import CachedModel, QueriedModel
 from tests.support.mail import message, mixed_message
@@ -63,3 +67,22 @@ def test_a_worker_publishes_again_when_its_own_part_has_grown(
 def test_a_worker_that_cannot_publish_keeps_its_own_copy(spam_filter, database, tmp_path):
     spam_filter.learn(mixed_message(1), Label.SPAM, DIRK, route="spamd")
     assert_up_to_date(database, CachedModel(database, "full", tmp_path / "gone"))
+
+
+def test_an_unchanged_sqlite_store_is_not_opened_and_a_lesson_is_still_seen(tmp_path, monkeypatch):
+    settings = Settings(database=f"sqlite:///{tmp_path}/idle.db")
+    worker, opened = Filter(settings, keep_open=False).from_memory(), []
+    monkeypatch.setattr(sqlite_file, "_SETTLING_SECONDS", 0.05)
+    monkeypatch.setattr("bayesmilter.filter._IDLE_REFRESH_SECONDS", 10**9)
+    for _ in range(2):
+        worker.refresh()
+        time.sleep(0.1)
+    read = worker.database.read
+    monkeypatch.setattr(worker.database, "read", lambda: opened.append(1) or read())
+    worker.refresh()
+    assert not opened
+    with Filter(settings) as teacher:
+        teacher.learn(message("spam"), "spam")
+        time.sleep(0.1)
+        worker.refresh()
+    assert worker.explain(message("spam")).spam_total == 1

@@ -3,7 +3,7 @@
 import json
 import threading
 from collections import Counter
-from dataclasses import astuple
+from dataclasses import fields
 from typing import Any
 
 import sqlalchemy as sa
@@ -147,7 +147,8 @@ def _token_rows(scans: list[Scan], version: int) -> list[dict[str, Any]]:
 
 
 def _claims(imprint: Imprint) -> str:
-    both = astuple(imprint.claims), astuple(imprint.proof)
+    records = imprint.claims, imprint.proof  # `astuple` would copy them deeply.
+    both = [[getattr(record, each.name) for each in fields(record)] for record in records]
     return json.dumps(both, separators=(",", ":"))
 
 

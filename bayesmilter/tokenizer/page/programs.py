@@ -18,7 +18,7 @@ _NOT_IN_OUTLOOK = _NOT_IN_WEBMAIL | GEOMETRY | {"opacity", "background-image"}
 
 # Outlook's conditional comments: <!--[if mso]> ... <![endif]-->, and the forms that others show.
 _CONDITION = re.compile(
-    r"(?i)<!(?:--\s?)?\[(?:if\s([^\]]{0,100})|endif)\](?:--)?>(?:\s?<!--\s?-*+>|-->)?"
+    r"<!(?:--\s?)?\[(?i:if\s([^\]]{0,100})|endif)\](?:--)?>(?:\s?<!--\s?-*+>|-->)?"
 )
 _NOT_FOR_OUTLOOK = re.compile(r"(?i)false|!\W*+(?:[gl]te?\s)?(?:mso|vml|support)")
 _OFFICE_DATA = re.compile(r"(?is)<xml>.*?(?:</xml>|\Z)")

@@ -107,12 +107,14 @@ def render(source: str, most_tags: int = budget.MOST_TAGS, work: Budget | None =
 def _elsewhere(source: str, desktop: "_Reader", work: Budget) -> Iterator[tuple[str, Page]]:
     """The page as shown by each other program that may show more of it, or less."""
     sheets, hides_loosely = desktop.sheets, desktop.hides_loosely()
-    outlook_source, conditional = for_outlook(source) if "[if" in source.lower() else (source, "")
+    outlook_source, conditional = for_outlook(source)
     has_outlook_parts = (
         _has_a_message(conditional, desktop.page)
         or sheets.may_hide_in_outlook()
         or 4 * desktop.alt_characters > max(len(desktop.page.text), 200)
     )
+    if not (sheets.has_rules or hides_loosely or has_outlook_parts):
+        return
     taken: set[object] = {((), False, frozenset())}  # programs that differ alike are read once
     for name, program in OTHER_PROGRAMS.items():
         changed = sheets.changed_rules(program)
@@ -156,7 +158,7 @@ def _parsed(source: str, work: Budget) -> Sheets:
     work.spend(budget.work_of_parsing(source))
     source = _FRAMESET.sub("<body", source)  # mail programs drop it, and show what it would hide
     document = turbohtml.parse(source, positions=False, allow_declarative_shadow_roots=False)
-    return Sheets(document, work)
+    return Sheets(document, source.lower(), work)
 
 
 class _Reader:

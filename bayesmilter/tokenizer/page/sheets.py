@@ -61,8 +61,8 @@ class _Rule:
 class Sheets:
     """The styles of one page. Each method raises TooComplex once `work` is spent."""
 
-    def __init__(self, document: Document, work: budget.Budget) -> None:
-        self.document = document
+    def __init__(self, document: Document, lower_source: str, work: budget.Budget) -> None:
+        self.document, self._source = document, lower_source
         self.elements = int(cast(float, document.xpath("count(//*)")))
         if self.elements > budget.MOST_ELEMENTS:
             raise budget.TooComplex
@@ -76,7 +76,9 @@ class Sheets:
         self._by_attribute = self._attribute_blocks()
         self._rules = self._rules_weakest_first()
         self.inline = {x: self._block(style) for x, style in self._values("[style]", "style")}
-        for element in document.select("bdo[dir=rtl i]"):  # as the characters that do the same
+        for element in self._select_if(
+            "<bdo", "bdo[dir=rtl i]"
+        ):  # as the characters that do the same
             element.insert(0, Text("\u202e"))
             element.append(Text("\u202c"))
 
@@ -111,6 +113,10 @@ class Sheets:
         for span in spans:
             span.extract()
 
+    @property
+    def has_rules(self) -> bool:
+        return bool(self._rules)
+
     def changed_rules(self, program: Program) -> tuple[_Rule, ...]:
         """Those that apply either in this program or on a desktop, but not in both."""
         return tuple(x for x in self._rules if x.applies_in(program) != x.applies_in(DESKTOP))
@@ -138,7 +144,7 @@ class Sheets:
         return found.union(*map(self._matches, hiding))
 
     def _browser_blocks(self) -> _Applied:
-        if not self.document.select_one("svg"):
+        if not self._select_if("<svg", "svg"):
             return self._selected(_BROWSER_DEFAULTS)
         return self._selected(_BROWSER_DEFAULTS | _SVG_DEFAULTS) + [
             (element, self._block(f"{name}:{value}"))
@@ -200,7 +206,7 @@ class Sheets:
 
     def _sheets(self) -> list[tuple[str, str]]:
         """The text of each, and its media queries."""
-        sheets = self.document.select("style")
+        sheets = self._select_if("<style", "style")
         if sheets and self.document.select_one("template"):  # those within one do not apply
             sheets = self.document.remove("template").select("style")
         return [
@@ -243,10 +249,14 @@ class Sheets:
 
     def _values(self, selector: str, name: str) -> Iterator[tuple[Element, str]]:
         """Misnested tags are repeated with their attributes, so reading those is work too."""
-        for element in self.document.select(selector):
+        for element in self._select_if(name.lower(), selector):
             if value := element.attr(name):
                 self._spend(budget.WORK_OF_A_CHARACTER_READ * len(value))
                 yield element, value
+
+    def _select_if(self, word: str, selector: str) -> list[Element]:
+        """To search the source for a name is much quicker than to search the tree."""
+        return self.document.select(selector) if word in self._source else []
 
     def _block(self, declarations: str) -> Block:
         if declarations not in self._parsed:
