@@ -195,7 +195,9 @@ class _Planner:
         database, digest = self._wishes.database, self._wishes.digest
         usual_store = f"sqlite:///{places.store_folder}/store.db"
         settings.set("database", database or self._present.get("database") or usual_store)
-        settings.set("digest.enabled", self._present.get("digest.enabled") if digest is None else digest)
+        settings.set(
+            "digest.enabled", self._present.get("digest.enabled") if digest is None else digest
+        )
         if self._wishes.is_trial:
             settings.set("policy.trial", True)
         if places.dovecot_file != USUAL_FILE:
