@@ -38,7 +38,7 @@ def assess(
     keys: Keys,
     model: Model,
     settings: Settings,
-    opening: Keys = NO_KEYS,
+    passages: Keys = NO_KEYS,
     personal: PersonalModel | None = None,
     spam_threshold: float | None = None,
 ) -> Assessment:
@@ -55,7 +55,7 @@ def assess(
     result = score(keys[:size], counts[:size], totals, scoring)
     threshold = spam_threshold or site_threshold(totals, settings.policy)
     spam_from, convicting = log_odds_of(threshold), None
-    for passage in passages_in(opening, keys[:size]) if result.log_odds < spam_from else ():
+    for passage in passages_in(passages, keys[:size]) if result.log_odds < spam_from else ():
         if passage.is_of_other_view:  # it has keys of its own, which go after the fingerprints
             places = len(keys) + np.arange(len(passage.keys))
             keys, counts, own = _with_more(passage.keys, keys, counts, own, model, personal)

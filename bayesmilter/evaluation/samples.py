@@ -21,7 +21,7 @@ class Sample:
     label: Label | None  # None in a test folder of unknown mail
     folder: str | None  # the test folder that it came from, if any
     keys: dict[str, Keys]  # by the name of the method
-    openings: dict[str, Keys] = field(default_factory=dict)
+    passages: dict[str, Keys] = field(default_factory=dict)
     raw: bytes = b""  # only for a replay
 
 
@@ -52,10 +52,10 @@ class Collection:
                     earlier.label, earlier.source = label, one.source
                 continue
             keys = {name: reading.tokens.keys for name, reading in readings.items()}
-            openings = {name: reading.tokens.opening for name, reading in readings.items()}
+            passages = {name: reading.tokens.passages for name, reading in readings.items()}
             about = identity, one.source, message.subject, _arrival(message), label, folder
             self._samples[identity] = Sample(
-                *about, keys, openings, one.raw if self.keeps_mail else b""
+                *about, keys, passages, one.raw if self.keeps_mail else b""
             )
 
     def _read(self, raw: bytes) -> dict[str, Reading]:

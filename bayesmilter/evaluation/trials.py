@@ -46,7 +46,7 @@ def run_trial(trial: Trial, method: Method) -> list[Judged]:
     fitted = table.look_up(NO_KEYS)[1].threshold or UNFITTED
     judge, judged = Judge(settings, FixedModel(table)), []
     for sample in trial.scored:
-        keys, opening = sample.keys[method.name], sample.openings.get(method.name, NO_KEYS)
-        imprint = Imprint(sample.identity, "", keys={VERSION: keys}, openings={VERSION: opening})
+        keys, passages = sample.keys[method.name], sample.passages.get(method.name, NO_KEYS)
+        imprint = Imprint(sample.identity, "", keys={VERSION: keys}, passages={VERSION: passages})
         judged.append(Judged(sample, judge.judge(imprint).verdict, fitted))
     return judged

@@ -182,13 +182,13 @@ class _Hearing:
     ) -> Verdict:
         message, judge, tokens = self._message, self._judge, None
         if isinstance(message, Imprint):
-            keys, opening = (x.get(version, NO_KEYS) for x in (message.keys, message.openings))
+            keys, passages = (x.get(version, NO_KEYS) for x in (message.keys, message.passages))
         elif message.is_gtube:
             return _GTUBE
         else:
             tokens = message.tokens_under(version)
-            keys, opening = tokens.keys, tokens.opening
-        found = assess(keys, judge.models, judge.settings, opening, personal, threshold)
+            keys, passages = tokens.keys, tokens.passages
+        found = assess(keys, judge.models, judge.settings, passages, personal, threshold)
         if found.totals.token_version not in (0, version):  # A changeover came between.
             return self._score(found.totals.token_version, threshold, personal)
         if not (tokens and self._most_clues):

@@ -67,6 +67,6 @@ class Reading:
             self.claims,
             hash_addresses(sorted(addresses - {""})),
             {version: each.keys for version, each in tokens.items()},
-            {version: each.opening for version, each in tokens.items()},
+            {version: each.passages for version, each in tokens.items()},
             self.proof,
         )

@@ -136,7 +136,7 @@ def _agrees_on_ordinary_mail(
     disputed: dict[bool, list[bool]] = {True: [], False: []}
     for entry_id, imprint in imprints_of(database, list(sure)):
         if version in imprint.keys:
-            found = assess(imprint.keys[version], table, settings, imprint.openings[version])
+            found = assess(imprint.keys[version], table, settings, imprint.passages[version])
             disputed[sure[entry_id]].append((found.verdict.label == "spam") != sure[entry_id])
     limits = ((disputed[False], _MOST_DISPUTED_HAM), (disputed[True], _MOST_DISPUTED_SPAM))
     return all(sum(mail) <= share * len(mail) for mail, share in limits)

@@ -29,7 +29,7 @@ def common_names(batch: list[Tokens], named: set[int]) -> dict[int, str]:
 
 def names_of_clues(tokens: Tokens, model: Model, settings: Settings) -> dict[int, str]:
     """Spells those of one message's clues that the site's model already counts often."""
-    found = assess(tokens.keys, model, settings, tokens.opening)
+    found = assess(tokens.keys, model, settings, tokens.passages)
     clues = found.score.voters[:_MOST_CLUES]
     common = found.keys[clues[found.counts[clues].sum(axis=1) >= _COMMON]]
     common = common[np.isin(common, tokens.keys)]  # Fingerprints have no text.

@@ -21,7 +21,7 @@ class Imprint:
     claims: Claims = field(default_factory=Claims)
     addresses: bytes = b""  # of everyone whom it names, by `hash_addresses`
     keys: Mapping[int, Keys] = field(default_factory=dict)  # Both are by token version.
-    openings: Mapping[int, Keys] = field(default_factory=dict)
+    passages: Mapping[int, Keys] = field(default_factory=dict)
     proof: Proof = UNCHECKED
 
     @property

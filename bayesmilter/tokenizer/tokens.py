@@ -31,7 +31,7 @@ class Family(IntEnum):
     MARKS = 7
     EDGE = 8  # the opening and closing words
     SIGN = 9  # of disguise or deceit, whatever the wording
-    DIVIDER = 13  # no token: it starts a passage in `Tokens.opening`
+    DIVIDER = 13  # no token: it starts a passage in `Tokens.passages`
     SENDER = 14  # this and the next are not read from a message; reports add them
     FINGERPRINT = 15
 
@@ -54,10 +54,10 @@ class Tokens:
     keys: Keys  # sorted and distinct
     _texts: list[bytes]  # the words in reading order, then the prefixed tokens
     _all_keys: Keys  # of _texts, then of each word with the next
-    # The passages, packed for the journal; see `passages_in`. First come those of `keys` that a
+    # These are packed for the journal; see `passages_in`. First come those of `keys` that a
     # reader meets first, unless no more text follows them. Then, after dividers, come each other
     # view's opening and the keys in which that view differs from `keys`.
-    opening: Keys = field(default_factory=lambda: np.empty(0, np.int64))
+    passages: Keys = field(default_factory=lambda: np.empty(0, np.int64))
     _other_views: tuple["Tokens", ...] = ()
 
     @classmethod
@@ -89,13 +89,13 @@ class Tokens:
 
     def with_other_views(self, others: list["Tokens"]) -> "Tokens":
         """`others` are the same message's tokens as other mail programs show it."""
-        packed = {b"": self.opening}  # each passage once
+        packed = {b"": self.passages}  # each passage once
         for other in others:
             if len(difference := np.setxor1d(self.keys, other.keys, assume_unique=True)):
                 packed[difference.tobytes()] = np.append(_VIEW_FOLLOWS, difference)
-            if len(other.opening) and not np.array_equal(other.opening, self.opening):
-                packed[other.opening.tobytes()] = np.append(_OPENING_FOLLOWS, other.opening)
-        return replace(self, opening=np.concatenate([*packed.values()]), _other_views=(*others,))
+            if len(other.passages) and not np.array_equal(other.passages, self.passages):
+                packed[other.passages.tobytes()] = np.append(_OPENING_FOLLOWS, other.passages)
+        return replace(self, passages=np.concatenate([*packed.values()]), _other_views=(*others,))
 
     def spell(self, keys: Keys) -> list[str]:
         """The text of each of `keys`, which must be of one view of it, or its fingerprints."""
@@ -119,7 +119,7 @@ class Tokens:
 
 
 def passages_in(packed: Keys, keys: Keys) -> Iterator[Passage]:
-    """`packed` is the `opening` of the Tokens that have these `keys`."""
+    """`packed` is the `passages` of the Tokens that have these `keys`."""
     starts = (packed & FAMILY_MASK == Family.DIVIDER.value).nonzero()[0].tolist()
     if len(opening := packed[: starts[0]] if starts else packed):
         yield Passage(opening, is_opening=True, is_of_other_view=False)

@@ -47,7 +47,7 @@ def _measure(raw):
     Path("/proc/self/clear_refs").write_text("5")  # starts the peak afresh
     before, started = _peak_megabytes(), time.process_time()
     message, tokens = read_message(raw, _SETTINGS)
-    assert message.identity() and tokens.opening is not None
+    assert message.identity() and tokens.passages is not None
     return time.process_time() - started, _peak_megabytes() - before
 
 

@@ -72,7 +72,7 @@ def judge():
         for n in range(20)
     }
     _, model = train_in_memory(lessons, SETTINGS)
-    return lambda tokens: assess(tokens.keys, model, SETTINGS, tokens.opening)
+    return lambda tokens: assess(tokens.keys, model, SETTINGS, tokens.passages)
 
 
 @pytest.mark.parametrize("page", SHOWN_ELSEWHERE)
@@ -128,4 +128,4 @@ def test_a_newsletter_that_only_changes_its_layout_is_read_once():
         "<p class=a>Hello</p><!--[if mso]></table><![endif]-->",
     )
     assert not render(page).elsewhere
-    assert np.isin(read(page + PROSE * 9).opening, read(page + PROSE * 9).keys).all()
+    assert np.isin(read(page + PROSE * 9).passages, read(page + PROSE * 9).keys).all()

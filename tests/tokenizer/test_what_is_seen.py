@@ -260,7 +260,7 @@ def test_the_opening_is_part_of_the_tokens_and_empty_if_nothing_follows():
     long, short = (
         read_message(b"Subject: s\n\n" + text, Settings())[1] for text in (PROSE + b"end", b"hello")
     )
-    opening = set(long.spell(long.opening))
+    opening = set(long.spell(long.passages))
     assert {"subject:s", "meeting agenda"} <= opening < set(long.spell(long.keys))
     assert "end" not in opening
-    assert not len(short.opening)
+    assert not len(short.passages)

@@ -202,20 +202,20 @@ def _entries(
 
 def _imprints(connection: sa.Connection, rows: Sequence[sa.Row[Any]]) -> dict[str, Imprint]:
     keys: defaultdict[str, dict[int, Keys]] = defaultdict(dict)
-    openings: defaultdict[str, dict[int, Keys]] = defaultdict(dict)
+    passages: defaultdict[str, dict[int, Keys]] = defaultdict(dict)
     noted: dict[str, str] = {}
     for version, table in journal_tokens.items():
         is_wanted = among(connection, table.c.id, [row.id for row in rows])
         for row in connection.execute(sa.select(table).where(is_wanted)):
             keys[row.id][version] = unpack(row.token_keys)
-            openings[row.id][version] = unpack(row.opening_keys or b"")
+            passages[row.id][version] = unpack(row.opening_keys or b"")
             noted[row.id] = row.claims
     imprints = {}
     for x in rows:
         if x.id in keys:
             claims, proof = _claims(noted[x.id]) if noted[x.id] else _old_claims(x)
             imprints[x.id] = Imprint(
-                x.identity, x.subject, claims, x.addresses or b"", keys[x.id], openings[x.id], proof
+                x.identity, x.subject, claims, x.addresses or b"", keys[x.id], passages[x.id], proof
             )
     return imprints
 

@@ -138,7 +138,7 @@ def _token_rows(scans: list[Scan], version: int) -> list[dict[str, Any]]:
         {
             "id": scan.id,
             "token_keys": pack(scan.imprint.keys[version]),
-            "opening_keys": pack(scan.imprint.openings[version]),
+            "opening_keys": pack(scan.imprint.passages[version]),
             "claims": _claims(scan.imprint),
         }
         for scan in scans
