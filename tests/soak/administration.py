@@ -1,4 +1,4 @@
-"""What an admin does while the mail flows: rules, standings, upkeep, and a new tokenizer."""
+"""What an admin does while the mail flows: rules, standings, upkeep, clean-ups, a new tokenizer."""
 
 import threading
 import time
@@ -6,9 +6,7 @@ from collections import Counter
 from itertools import cycle
 
 from bayesmilter.errors import StoreError
-from bayesmilter.people.rules import add_rule
 from bayesmilter.recheck.listing import Choice, find_differences
-from bayesmilter.store.people.rules import remove_rule
 from tests.soak.traffic import USERS
 from tests.support.mail import message
 
@@ -18,10 +16,11 @@ _RECHECKED_SECONDS = 10
 class Administration:
     """Each task is tried again for as long as the store is away. Any other failure is noted."""
 
-    def __init__(self, spam_filter, archive, pause):
+    def __init__(self, spam_filter, archive, tending, pause):
         self.done, self.failures = Counter(), []
         self.is_time_to_retrain = False
         self._filter, self._archive, self._pause = spam_filter, archive, pause
+        self._tending = tending
         self._is_over = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -31,10 +30,9 @@ class Administration:
         self._thread.join()
 
     def add_and_remove_a_rule(self):
-        database, settings = self._filter.database, self._filter.settings
-        rule = add_rule(database, settings, "block", "@example.net", user=USERS[1])
+        rule = self._filter.rules.add("block", "@example.net", user=USERS[1])
         time.sleep(self._pause)
-        remove_rule(database, rule.id)
+        self._filter.rules.remove(rule.id)
 
     def mute_and_hear_a_reporter(self):
         for standing in ("muted", "trusted", "ordinary"):
@@ -51,10 +49,20 @@ class Administration:
         since = time.time() - _RECHECKED_SECONDS
         find_differences(self._filter, Choice(since))
 
+    def clean_up_or_undo(self):
+        self._tending.ask_for_the_next_move()
+
     def retrain(self):
         self._filter.train(self._archive)
 
-    TASKS = (add_and_remove_a_rule, mute_and_hear_a_reporter, teach_and_undo, maintain, recheck)
+    TASKS = (
+        add_and_remove_a_rule,
+        mute_and_hear_a_reporter,
+        teach_and_undo,
+        maintain,
+        recheck,
+        clean_up_or_undo,
+    )
 
     def _run(self):
         tasks = cycle(self.TASKS)

@@ -25,6 +25,12 @@ def kill_the_daemon(site):
 
 
 @contextmanager
+def kill_tend(site):
+    site.tending.kill_and_start_again()
+    yield
+
+
+@contextmanager
 def clients_vanish(site):
     for _ in range(20):
         with suppress(OSError), SmtpClient(site.daemon.port) as client:
@@ -94,7 +100,7 @@ def all_faults(has_postgres):
         for step in STEPS
         for name, fault in answers.items()
     }
-    others = [kill_a_process, kill_a_process, kill_the_daemon, clients_vanish]
+    others = [kill_a_process, kill_a_process, kill_the_daemon, kill_tend, kill_tend, clients_vanish]
     if has_postgres:
         others += [postgres_restarts, postgres_hangs, daemon_starts_without_postgres]
     else:

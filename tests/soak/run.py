@@ -16,9 +16,23 @@ from bayesmilter.store.models.counts import current_state
 from tests.benchmarks.old_store import write_old_store
 from tests.soak.administration import Administration
 from tests.soak.faults import all_faults
-from tests.soak.traffic import CONTRARY, USERS, Traffic, label_of, number_of, numbered, user_of
+from tests.soak.tending import Tending
+from tests.soak.traffic import (
+    ALLOWS_THE_BANK,
+    BANK,
+    CONTRARY,
+    USERS,
+    Traffic,
+    is_signed,
+    label_of,
+    number_of,
+    numbered,
+    user_of,
+)
 from tests.support.daemon import FEEDBACK, Daemon, megabytes
+from tests.support.dovecot import Dovecot
 from tests.support.mail import verdict_of, without_our_headers
+from tests.support.name_server import SigningDomains
 from tests.support.needs import eventually
 from tests.support.next_hop import NextHop
 from tests.support.store import corrections, labelled_mail
@@ -41,6 +55,9 @@ class Result:
     misjudged: dict[str, int]  # by what the verdict should have been, and why
     unjudged: int  # passed while a worker had no counts
     junked_for_one: int  # good mail, for the user who reports it as spam
+    proven: int  # spam that an allow rule let in, by its signature
+    copies_put_back: int  # by `tend`, after it had moved them to Junk
+    copies_astray: int
     lessons: int
     lessons_lost: int
     counts_agree: bool
@@ -58,6 +75,9 @@ class Result:
             "scoring did not recover": self.last_verdicts.keys() != {"spam", "ham"},
             "mail was misjudged": self.misjudged,
             "a user's reports changed nothing": not self.junked_for_one,
+            "no signature was proven": not self.proven,
+            "tend moved nothing": not self.copies_put_back,
+            "tend lost or doubled a copy": self.copies_astray,
             "the tokenizer did not change over": self.token_versions != [1, 2],
             "the admin's work was left undone": len(self.tasks) < len(Administration.TASKS) + 1,
             "an unexpected error": self.errors,
@@ -75,18 +95,31 @@ def soak(folder, postgres, messages, connections, seed, fault_seconds):
     chance, faults = random.Random(seed), all_faults(bool(postgres))
     chance.shuffle(faults)
     share = -(-messages // (len(faults) + 4 * _CALM_ROUNDS))
-    with NextHop() as hop, Filter(Settings(database=url)) as spam_filter:
+    with (
+        NextHop() as hop,
+        SigningDomains() as signers,
+        Dovecot() as dovecot,
+        Filter(Settings(database=url, dkim=signers.settings)) as spam_filter,
+        Tending(folder, spam_filter, dovecot) as tending,
+    ):
         first_version = current_state(spam_filter.database).token_version
         for domain in ("@example.com", "@example.net"):
             spam_filter.rules.add("block", domain, user=_BLOCKS_ALL)
+        spam_filter.rules.add("allow", f"@{BANK}", user=ALLOWS_THE_BANK)
         relay = {"address": hop.address, "reply_seconds": 2, "connect_seconds": 2}
         config = {"relay": relay, "feedback": FEEDBACK | {"daily_cap": messages}}
-        with Daemon(folder, config | {"database": url, "daemon": {"workers": 2}}) as daemon:
+        config |= {"database": url, "daemon": {"workers": 2}, "dkim": signers.settings}
+        with Daemon(folder, config) as daemon:
             site = SimpleNamespace(
-                folder=folder, postgres=postgres, hop=hop, daemon=daemon, chance=chance
+                folder=folder,
+                postgres=postgres,
+                hop=hop,
+                daemon=daemon,
+                tending=tending,
+                chance=chance,
             )
-            traffic, usage = Traffic(daemon.port, connections), []
-            admin = Administration(spam_filter, labelled_mail(), pause=fault_seconds)
+            traffic, usage = Traffic(daemon.port, connections, signers), []
+            admin = Administration(spam_filter, labelled_mail(), tending, pause=fault_seconds)
 
             def catch_up(most_behind=0):
                 eventually(
@@ -108,13 +141,15 @@ def soak(folder, postgres, messages, connections, seed, fault_seconds):
                 usage.append(_usage(daemon))
             traffic.stop()
             admin.stop()
+            moved = tending.result()
     return Result(
         faults=len(faults),
         **_count_mail(traffic, hop.deliveries),
         **_count_verdicts(hop.deliveries),
         **_count_lessons(url, traffic, first_version),
+        **moved,
         tasks=dict(admin.done),
-        errors=admin.failures + _TRACEBACK.findall(daemon.log()),
+        errors=admin.failures + _TRACEBACK.findall(daemon.log() + tending.log()),
         megabytes=[memory for memory, _ in usage],
         descriptors=[descriptors for _, descriptors in usage],
     )
@@ -132,19 +167,24 @@ def _count_mail(traffic, deliveries):
         "accepted": len(traffic.accepted),
         "answers": dict(sorted(traffic.codes.items())),
         "lost": len(traffic.accepted - set(numbers)),
-        "damaged": sum(without_our_headers(copy.data) != numbered(n) for n, copy in copies),
+        "damaged": sum(
+            without_our_headers(copy.data) != numbered(n, traffic.signers) for n, copy in copies
+        ),
         "repeated": len(numbers) - len(set(numbers)),
     }
 
 
 def _count_verdicts(deliveries):
-    misjudged, unjudged, junked_for_one = Counter(), 0, 0
+    misjudged, unjudged, junked_for_one, proven = Counter(), 0, 0, 0
     for delivery in deliveries:
         number, label = number_of(delivery.recipients[0]), verdict_of(delivery.data).label
         if b"reason=store-unavailable" in delivery.data:
             unjudged += 1
         elif user_of(number) == _BLOCKS_ALL:
             misjudged["spam, by a rule"] += label != "spam"
+        elif is_signed(number):
+            misjudged["ham, by a proven rule"] += label != "ham"
+            proven += label_of(number) == "spam" and b"proof=dkim:" in delivery.data
         elif user_of(number) == CONTRARY and label_of(number) == "ham":
             junked_for_one += label == "spam"
         else:
@@ -153,6 +193,7 @@ def _count_verdicts(deliveries):
         "last_verdicts": dict(Counter(verdict_of(x.data).label for x in deliveries[-50:])),
         "misjudged": dict(+misjudged),
         "unjudged": unjudged,
+        "proven": proven,
         "junked_for_one": junked_for_one,
     }
 

@@ -1,5 +1,7 @@
 """Clients that retry as an MTA does, and note every answer."""
 
+import functools
+import re
 import threading
 import time
 from collections import Counter
@@ -11,7 +13,8 @@ from tests.support.smtp_client import SmtpClient
 REPORT_EVERY = 25
 USERS = [f"user{number}@example.org" for number in range(11)]
 CONTRARY = USERS[-1]  # reports good mail as spam too
-_CONTRARY_UNTIL = 308  # by then they have junked each of the seven good senders twice
+_CONTRARY_UNTIL = 308
+ALLOWS_THE_BANK, BANK = USERS[3], "bank.example"  # All their mail says that it is the bank's.
 
 
 def label_of(number):
@@ -26,13 +29,27 @@ def number_of(recipient):
     return int(recipient.partition("+")[2].partition("@")[0])
 
 
-def numbered(number):
+def is_signed(number):
+    return user_of(number) == ALLOWS_THE_BANK and number % 4 < 2
+
+
+@functools.cache  # A signature holds the time.
+def _from_the_bank(raw, signers):
+    raw = re.sub(rb"From: \S+", f"From: notices@{BANK}".encode(), raw, count=1)
+    return signers.signed_with(raw, BANK, "ed") if signers else raw
+
+
+def numbered(number, signers):
     filler = b".a line of filler\r\n" * (20_000 if number % 500 == 7 else number % 40)
-    return message(label_of(number), 1000 + number, subject=f"number {number}") + filler
+    raw = message(label_of(number), 1000 + number, subject=f"number {number}") + filler
+    if user_of(number) != ALLOWS_THE_BANK:
+        return raw
+    return _from_the_bank(raw, signers if is_signed(number) else None)
 
 
 class Traffic:
-    def __init__(self, port, connections):
+    def __init__(self, port, connections, signers):
+        self.signers = signers
         self.accepted, self.reported, self.codes = set(), set(), Counter()
         self.allowed = 0  # the numbers below this may be sent
         self._port, self._next, self._is_over = port, 0, False
@@ -60,7 +77,7 @@ class Traffic:
     def _run(self):
         client = None
         while (number := self._take()) is not None:
-            raw, user = numbered(number), user_of(number)
+            raw, user = numbered(number, self.signers), user_of(number)
             if number % REPORT_EVERY == 1 or (user == CONTRARY and number < _CONTRARY_UNTIL):
                 label = "spam" if user == CONTRARY else label_of(number)
                 client = self._insist(client, forward(raw), user, f"{label}@example.org")
