@@ -44,7 +44,7 @@ def explain(
 
 def _scanned(spam_filter: Filter, entry_id: str, user: str | None) -> _Explained:
     entry = spam_filter.journal.entry(entry_id)
-    verdict = entry.with_clues(entry.verdict_for(spam_filter.user_of(user) if user else None))
+    verdict = entry.explained(entry.verdict_for(spam_filter.user_of(user) if user else None))
     return verdict, {
         "why": spam_filter.figures.why(verdict, spam_filter.journal.imprint(entry), entry.time),
         "id": entry.id,

@@ -105,8 +105,14 @@ class Entry:
     def verdict_for(self, user: User | None) -> Verdict:
         return next((x.verdict for x in self.deliveries if x.user == user), self.verdict)
 
-    def with_clues(self, verdict: Verdict) -> Verdict:
-        """The journal keeps the clues of one score, which a user with a model does not share."""
+    def explained(self, verdict: Verdict) -> Verdict:
+        """The journal keeps the clues of one score, which a user with a model does not share.
+
+        Where all the recipients got one verdict for one reason, it stands for the message's.
+        """
+        if verdict.decided_by == DecidedBy.RECIPIENTS:
+            theirs = {replace(x.verdict, log_odds=verdict.log_odds) for x in self.deliveries}
+            verdict = theirs.pop() if len(theirs) == 1 else verdict
         is_shared = verdict.log_odds == self.verdict.log_odds
         return replace(verdict, clues=self.verdict.clues) if is_shared else verdict
 

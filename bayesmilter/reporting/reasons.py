@@ -24,7 +24,7 @@ _WITHOUT_A_SCORE = {
 _BY_A_STEP: dict[str, str] = {
     DecidedBy.OUTGOING: "A user sent it, and outgoing mail is never tagged.",
     DecidedBy.UNFILTERED: "This recipient's mail is never filtered.",
-    DecidedBy.RECIPIENTS: "Its recipients' verdicts differ, and are listed below.",
+    DecidedBy.RECIPIENTS: "It was judged for each of its recipients, with different outcomes.",
 }
 _LIKE = {
     "spam": "Its words, links and headers are like those of spam",

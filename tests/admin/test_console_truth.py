@@ -44,15 +44,16 @@ def test_undoing_several_keeps_to_the_search_and_to_a_bare_date(page, site_of, t
 def test_this_is_ham_says_what_comes_next_time_and_lifts_the_rule(page, site_of, trained):
     spam_filter = Filter(Settings(), trained)
     spam_filter.rules.add("block", "@example.com")
-    entry_id = deliver(trained, message("ham", 100), "pat@example.org")
+    entry_id = deliver(trained, message("ham", 100), "pat@example.org", "sam@example.org")
     sign_in(page, site_of(trained), f"mail?open={entry_id}")
+    expect(page.locator(".verdict")).to_contain_text("Rule 1: block")
     press(page, "This is ham")
     expect(page.get_by_role("alert")).to_contain_text(
-        "Next time, pat@example.org will still get this as spam. Rule 1: block @example.com"
+        "pat@example.org and 1 other will still get this as spam. Rule 1: block @example.com"
     )
     press(page, "Remove the rule")
     press(page, "Remove it")
-    expect(page.get_by_text("pat@example.org will get this in the inbox")).to_be_visible()
+    expect(page.get_by_text("and 1 other will get this in the inbox")).to_be_visible()
     assert spam_filter.classify(message("ham", 100), "pat@example.org").label == "ham"
 
 

@@ -57,12 +57,12 @@ def explain(call: Call, query: parameters.ExplainQuery) -> answers.ExplainedEntr
     lessons = call.filter.lessons(None, identity=entry.identity)
     deliveries = sorted(entry.deliveries, key=lambda x: x.address != query.recipient)
     own = next((x for x in deliveries if x.address == query.recipient), None)
-    verdict = own.verdict if own else entry.verdict
+    verdict = entry.explained(own.verdict if own else entry.verdict)
     next_time = _next_time(call, imprint, deliveries) if imprint and not entry.login else {}
 
     @cache  # Most recipients share one verdict.
     def why(verdict: Verdict) -> str:
-        return call.filter.figures.why(entry.with_clues(verdict), imprint, entry.time)
+        return call.filter.figures.why(entry.explained(verdict), imprint, entry.time)
 
     fields = replace(entry, verdict=verdict).as_json()
     fields["deliveries"] = [
@@ -73,7 +73,7 @@ def explain(call: Call, query: parameters.ExplainQuery) -> answers.ExplainedEntr
         **fields,
         why=why(verdict),
         user=own.user if own else "",
-        clues=clues_json(entry.with_clues(verdict).clues),
+        clues=clues_json(verdict.clues),
         taught=next((lesson.label for lesson in lessons if lesson.is_counted), None),
         can_learn=imprint is not None,
         author_address=entry.sender_name.removeprefix(UNPROVEN),

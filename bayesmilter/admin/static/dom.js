@@ -23,6 +23,8 @@ export const note = (text) => el("p.note", withCode(text));
 export const empty = (title, hint = "") => el(".empty", el("strong", title), el("p", withCode(hint)));
 export const badge = (kind, text = kind) => el(`span.badge.${kind}`, text);
 export const subjectOf = ({ subject }) => el("bdi", subject || "(no subject)");
+// The name and the address are set apart, or a right-to-left name would scramble the address.
+export const authorOf = (from) => el("span", from.split(/ (?=<[^<>]*>$)/).map((part, at) => [at > 0 && " ", el("bdi", part)]));
 export const command = (text) => el("pre.command", runnable(text));
 export const warning = (text, ...more) => el(".warning", { role: "alert" }, el("p", withCode(text)), more);
 
@@ -39,7 +41,7 @@ export function page(title, purpose, controls, ...content) {
 
 export function facts(named) {
   const shown = Object.entries(named).filter(([, value]) => value);
-  return el("dl", shown.map(([name, value]) => [el("dt", name), el("dd", el("bdi", value))]));
+  return el("dl", shown.map(([name, value]) => [el("dt", name), el("dd", value instanceof Node ? value : el("bdi", value))]));
 }
 
 // A column is [title, its cell's classes, a function from an item to the cell's content].

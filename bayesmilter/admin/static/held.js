@@ -3,7 +3,7 @@
 import { params } from "./address.js";
 import { get, post, remove } from "./api.js";
 import { button, confirmed, notify, opener, opensDetails, selectFilter } from "./controls.js";
-import { badge, el, empty, facts, note, page, subjectOf, warning } from "./dom.js";
+import { authorOf, badge, el, empty, facts, note, page, subjectOf, warning } from "./dom.js";
 import { dateAndTime, plural, sentence, shortTime } from "./format.js";
 import { labelOf } from "./lesson_words.js";
 import { inPages, pagedTable, region } from "./regions.js";
@@ -73,7 +73,7 @@ function reportedMessage({ author, subject, text, verdict }, tick) {
   return el(
     "section.card.stack.reported",
     el("label", tick, el("strong", subjectOf({ subject }))),
-    facts({ From: author, "Judged now": verdict && badge(verdict) }),
+    facts({ From: authorOf(author), "Judged now": verdict && badge(verdict) }),
     text ? el("pre", { tabIndex: 0 }, text) : note("No text of it can be shown."),
   );
 }

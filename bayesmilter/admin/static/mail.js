@@ -3,7 +3,7 @@
 import { params } from "./address.js";
 import { get } from "./api.js";
 import { chip, opener, opensDetails, period, periodFilter, searchFilter, selectFilter } from "./controls.js";
-import { el, empty, page, subjectOf } from "./dom.js";
+import { authorOf, el, empty, page, subjectOf } from "./dom.js";
 import { shortTime } from "./format.js";
 import { pagedTable } from "./regions.js";
 import { DECIDERS, verdictBadges } from "./verdicts.js";
@@ -19,7 +19,7 @@ export function mailView() {
   const list = mailTable(wanted);
   const filters = el(
     ".toolbar.filters",
-    searchFilter("text", "Search", "Words of the sender or subject, a recipient, or an id", list.reload),
+    searchFilter("text", "Search", "Sender, recipient, subject or id", list.reload),
     selectFilter("verdict", "Verdict", VERDICTS, list.reload),
     selectFilter("decided_by", "Decided by", { "": "Decided by anything", ...DECIDERS }, list.reload),
     periodFilter(list.reload, "all"),
@@ -33,8 +33,8 @@ export function mailTable(wanted, limit) {
   const copyOf = (entry) => entry.deliveries.find((x) => x.address === entry.matched[0]);
   const columns = [
     ["Time", ".note", (entry) => shortTime(entry.time)],
-    ["Verdict", "", (entry) => verdictBadges(copyOf(entry) ?? { ...entry, fate: sharedFate(entry) })],
-    ["From", ".cut", (entry) => el("bdi", entry.author || entry.sender || "<>")],
+    ["Verdict", "", (entry) => verdictBadges(copyOf(entry) ?? sharedCopy(entry) ?? entry)],
+    ["From", ".cut", (entry) => authorOf(entry.author || entry.sender || "<>")],
     !wanted().user && ["To", ".cut.note.labelled", recipientsOf],
     ["Subject", ".cut.wide", (entry) => opener(entry.id, subjectOf(entry), entry.matched[0])],
   ];
@@ -46,7 +46,11 @@ export function mailTable(wanted, limit) {
   return pagedTable(columns.filter(Boolean), load, whenEmpty, (entry) => opensDetails(entry, entry.matched[0]));
 }
 
-const sharedFate = ({ deliveries: [first, ...others] }) => others.every((x) => x.fate === first.fate) && first?.fate;
+// One copy stands for all if they all fared alike.
+function sharedCopy({ deliveries: [first, ...others] }) {
+  const isAlike = (x) => ["verdict", "decided_by", "fate"].every((name) => x[name] === first[name]);
+  return others.every(isAlike) ? first : undefined;
+}
 
 function recipientsOf({ recipients, matched }) {
   const first = matched[0] ?? recipients[0] ?? "";

@@ -3,7 +3,7 @@
 import { addressOf, params } from "./address.js";
 import { get, post } from "./api.js";
 import { button, inSamePeriod, notify, select } from "./controls.js";
-import { badge, el, facts, link, note, subjectOf, warning } from "./dom.js";
+import { authorOf, badge, el, facts, link, note, subjectOf, warning } from "./dom.js";
 import { dateAndTime, mentions, plural } from "./format.js";
 import { inPages, pagedTable, region } from "./regions.js";
 import { describeAdding, ownerQuery, removeRule } from "./rules.js";
@@ -29,7 +29,7 @@ export function messageDetails(id, { close, changed }) {
       verdictLine(entry),
       el(".actions", teaching(entry, path, afterAction), entry.author_address && !entry.login && ruling(entry, afterAction), outlook.node),
       facts({
-        From: entry.author,
+        From: authorOf(entry.author),
         Envelope: entry.sender,
         "Sent by": entry.login,
         Time: dateAndTime(entry.time),
