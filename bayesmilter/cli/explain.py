@@ -65,8 +65,20 @@ def _judged_now(spam_filter: Filter, path: str, user: str | None) -> _Explained:
         "why": spam_filter.figures.why(found, spam_filter.read(mail.raw)),
         "source": mail.source,
         "subject": found.subject,
+        "threshold": _threshold(spam_filter, found),
         "prior": found.prior,
         "totals": {"spam": found.spam_total, "ham": found.ham_total},
+    }
+
+
+def _threshold(spam_filter: Filter, verdict: Verdict) -> dict[str, Any] | None:
+    if (used := verdict.threshold) is None:
+        return None
+    site = spam_filter.threshold()
+    own = f"Mail is spam from a probability of {used}, as users.spam_thresholds says."
+    return {
+        "probability": used,
+        "explanation": site.explanation if used == site.probability else own,
     }
 
 
@@ -74,6 +86,8 @@ def _print(verdict: Verdict, about: dict[str, Any]) -> None:
     print(f"{verdict.label}: {printable(about['why'], 2000)}")
     if not verdict.reason:
         print(f"Score: probability {verdict.probability:.6f}, log odds {verdict.log_odds:+.2f}")
+    if about.get("threshold"):
+        print(f"Threshold: {about['threshold']['explanation']}")
     for name in ("user", "time", "sender", "subject"):
         if about.get(name):
             print(f"{name.title()}: {printable(about[name])}")

@@ -31,6 +31,9 @@ def list_(spam_filter: Filter, as_json: bool) -> None:
             for x in found
         )
         print_table(_COLUMNS, rows, right=_COLUMNS[2:5])
+        for x in found:
+            if x.harm:
+                print(f"\n{printable(x.name)} does harm. {x.harm}")
     else:
         warn("Nobody has reported anything.")
 

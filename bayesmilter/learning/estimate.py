@@ -63,7 +63,7 @@ def threshold_in_use(totals: Totals, settings: Settings) -> Threshold:
     if not is_auto:
         why = "as policy.spam_threshold says"
     elif not totals.threshold:
-        why = "until there are enough weighed lessons to fit a threshold to"
+        why = "until there are enough lessons to fit a threshold to"
     elif probability > totals.threshold:
         why = "as it cannot be below policy.ham_threshold"
     else:

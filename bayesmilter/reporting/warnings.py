@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from bayesmilter.bayes.counts import Totals
 from bayesmilter.config.settings import Settings
+from bayesmilter.learning.admission import with_harm
 from bayesmilter.learning.changeover import changeover_of
 from bayesmilter.learning.clock import clock_warning
 from bayesmilter.learning.estimate import read_estimate
@@ -25,6 +26,7 @@ from bayesmilter.store.ledger.figures import (
     last_lesson_time,
     mostly_kept_personal,
 )
+from bayesmilter.store.ledger.reporters import find_reporters
 from bayesmilter.store.models.counts import State, current_state
 from bayesmilter.store.people.rules import find_rules
 from bayesmilter.times import DAY, iso_time
@@ -47,7 +49,7 @@ _LINKS = {
     "no-feedback": "held",
     "corrections-rising": "lessons",
     "dominant-reporter": "reporters?order=reports",
-    "kept-personal": "reporters?order=personal",
+    "kept-personal": "reporters",
     "no-authentication": "rules",
 }
 
@@ -178,13 +180,19 @@ def _changeover_waiting(site: _Site) -> str | None:
 
 def _kept_personal(site: _Site) -> str | None:
     since = site.now - _KEPT_PERSONAL_DAYS * DAY
-    if not (found := mostly_kept_personal(site.database, since, _FEWEST_KEPT_PERSONAL)):
+    reporters = with_harm(site.database, find_reporters(site.database), site.now)
+    found = {x.name: f"{x.name} does harm. {x.harm}" for x in reporters if x.harm}
+    for name, personal, reports in mostly_kept_personal(
+        site.database, since, _FEWEST_KEPT_PERSONAL
+    ):
+        text = f"Of this month's {reports:,} reports by {name}, {personal:,} teach nobody else."
+        found.setdefault(name, text)
+    if not found:
         return None
-    name, personal, reports = found[0]
-    others = f" The same goes for {len(found) - 1:,} more." if found[1:] else ""
+    name, text = next(iter(found.items()))
+    others = f" The same goes for {len(found) - 1:,} more." if len(found) > 1 else ""
     return (
-        f"Of this month's {reports:,} reports by {name}, {personal:,} teach only their own"
-        f" model.{others} {_how_to_review(name)} If they are right, run `bayesmilter reporters"
+        f"{text}{others} {_how_to_review(name)} If they are right, run `bayesmilter reporters"
         f" trust {_quoted(name)}`, and if not, `bayesmilter reporters mute {_quoted(name)}`."
     )
 

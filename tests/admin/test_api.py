@@ -9,13 +9,14 @@ from openapi_spec_validator import validate as validate_openapi
 from bayesmilter.admin.api import OPERATIONS
 from bayesmilter.config.settings import Settings
 from bayesmilter.filter import Filter
+from bayesmilter.records.lessons import Route
 from tests.admin.traffic import hold_report
 from tests.support.command import json_lines, run
 from tests.support.corpora import CHECKOUT
 from tests.support.daemon import train
-from tests.support.mail import message
+from tests.support.mail import forward, message
 from tests.support.needs import program
-from tests.support.store import record_scans
+from tests.support.store import corrections, record_scans
 
 SPAM = message("spam", 100)
 
@@ -164,3 +165,16 @@ def test_metrics_and_alert_rules_pass_promtool(start_site, database):
     subprocess.run([program("promtool"), "check", "metrics"], input=metrics, text=True, check=True)
     subprocess.run([program("promtool"), "check", "rules", rules], check=True)
     assert all(f"\n{name}" in metrics for name in re.findall(r"bayesmilter_\w+", rules.read_text()))
+
+
+def test_a_held_report_stays_whole_unless_its_chosen_messages_exist(site_of, trained, sqlite_url):
+    report = forward(SPAM, message("spam", 101, subject="Second"), sender="pat@example.org")
+    site, held = site_of(trained), hold_report(trained, report, route=Route.ADDRESS)
+    for numbers in ("", "0", "1,3", "one"):
+        assert site.ask(f"/api/v1/held/{held}/accept?messages={numbers}", None, "POST")[0] == 400
+    assert corrections(trained) == []
+    run("feedback", "accept", held, "--only", "2", "--database", sqlite_url)
+    assert corrections(trained) == [("pat@example.org", "spam", "Second")]
+    assert site.ask("/api/v1/undo?text=%E2%80%8F", None, "POST")[0] == 400  # a direction mark
+    run("lessons", "undo", "--text", "second pat", "--database", sqlite_url)
+    assert corrections(trained) == []

@@ -38,6 +38,7 @@ def test_a_double_click_teaches_once_and_what_was_meant(page, site_of, trained):
     place = box["x"] + 10, box["y"] + 10
     page.mouse.click(*place)
     expect(page.get_by_text("Taught as ham")).to_be_visible()
+    expect(ham).to_be_enabled()
     page.mouse.click(*place)  # a slow double click, which the browser takes for two
     expect(page.get_by_role("status")).to_contain_text("Already known as ham")
     ham.dblclick()
@@ -63,7 +64,7 @@ def test_pasted_text_is_not_decoded_twice(page, site_of, trained):
     text = "Subject: 会议通知\nContent-Type: text/plain; charset=GB2312\n\n明天开会 meeting\n"
     Filter(Settings(), trained).learn(text.encode("gb2312"), "ham")
     sign_in(page, site_of(trained), "check")
-    page.get_by_label("Message").fill(text)
+    page.get_by_label("Message").fill(f"原始邮件\n\n{text}")
     page.get_by_role("button", name="Check").click()
     expect(page.get_by_role("heading", name="会议通知")).to_be_visible()
     page.get_by_role("button", name="Learn as spam").click()
@@ -141,7 +142,7 @@ def test_with_the_store_away_every_view_says_what_to_do(page, site_of):
     sign_in(page, site_of(Database("sqlite:////dev/null/store.db")))
     for view in ("Overview", "Mail", "Users", "Lessons", "Reporters", "Held reports"):
         open_view(page, view)
-        expect(page.get_by_role("alert")).to_contain_text("Run bayesmilter doctor")
+        expect(page.get_by_role("alert")).to_contain_text("bayesmilter doctor on the server")
 
 
 def test_lessons_are_in_words_and_a_reporters_are_undone_together(page, site_of, trained):

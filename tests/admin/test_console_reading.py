@@ -97,12 +97,21 @@ def test_a_near_copy_is_one_reason_with_its_time(page, site_of, trained, sqlite_
     assert shown.count("copy") == 2  # in the reason, and in one row
 
 
-def test_reporters_can_be_sorted(page, site_of, trained):
+def test_reporters_can_be_sorted_and_those_who_do_harm_come_first(page, site_of, trained):
     spam_filter = Filter(Settings(), trained)
-    for name, numbers in (("zoe", range(100, 103)), ("amy", [103]), ("kim", [104, 105])):
+    for name, label, numbers in (("zoe", "spam", range(8)), ("kim", "ham", range(8, 15))):
         for number in numbers:
-            spam_filter.learn(message("spam", number), "spam", f"{name}@example.org")
-    sign_in(page, site_of(trained), "reporters")
-    for order, names in (("reports", "zoe kim amy"), ("name", "amy kim zoe")):
+            spam_filter.learn(message(label, 100 + number), "spam", f"{name}@example.org")
+    spam_filter.learn(message("spam", 200), "spam", "amy@example.org")
+    sign_in(page, site_of(trained))
+    page.get_by_role("alert").filter(has_text="kim@example.org does harm").get_by_role(
+        "link"
+    ).click()
+    names = page.locator("td.wide")
+    expect(names).to_contain_text(["junked clear ham again and again", "zoe", "amy"])
+    page.get_by_role("button", name="Muted").first.click()
+    expect(names.first).to_have_text("kim@example.org")
+    expect(page.get_by_role("button", name="Muted", pressed=True)).to_be_focused()
+    for order, expected in (("reports", "zoe kim amy"), ("name", "amy kim zoe")):
         page.get_by_label("Order").select_option(order)
-        expect(page.locator("td.wide")).to_contain_text(names.split())
+        expect(names).to_contain_text(expected.split())

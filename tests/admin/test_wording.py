@@ -32,7 +32,8 @@ def test_every_command_in_a_warning_or_a_page_is_whole():
 
 def test_the_reason_comes_first_and_names_words(trained, sqlite_url):
     raw = message("spam", 100)
-    first = run("explain", "--database", sqlite_url, stdin=raw).stdout.splitlines()[0]
+    first, _, third, *_ = run("explain", "--database", sqlite_url, stdin=raw).stdout.splitlines()
+    assert third == f"Threshold: {Filter(Settings(), trained).threshold().explanation}"
     assert first.startswith("spam: Its words, links and headers are like those of spam, such as")
     assert all(word.encode() in raw for word in re.findall("“(.+?)”", first))
 

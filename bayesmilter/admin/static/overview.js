@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { histogram, mistakesChart, rangeBar } from "./charts.js";
 import { inSamePeriod, period, periodFilter } from "./controls.js";
 import { badge, card, el, empty, link, note, page, table, warning, withCode } from "./dom.js";
-import { ago, count, percent, plural, sentence, sum } from "./format.js";
+import { ago, count, percent, plural, sum } from "./format.js";
 import { region } from "./regions.js";
 import { loadStats, mailTiles, tile, timelineCard } from "./summary.js";
 import { tendStates, trialCard } from "./tending.js";
@@ -67,7 +67,7 @@ function conduct({ tend, learning: { threshold, ordinary_mail: ordinary } }) {
   const item = (title, state, text) => el("li", el("p", el("strong", title), state), el("p.note", withCode(text)));
   return el(
     "ul.states",
-    threshold && item("Spam threshold", badge("plain", threshold.is_auto ? "fitted" : "fixed"), sentence(threshold.explanation)),
+    item("Spam threshold", badge("plain", threshold.is_auto ? "fitted" : "fixed"), threshold.explanation),
     item("Learns from ordinary mail", ordinary.is_on ? badge("good", "on") : badge("plain", "off"), ordinary.explanation),
     tendStates(tend),
   );

@@ -10,7 +10,7 @@ import { undoSeveral } from "./undo.js";
 
 const STANDINGS = {
   Muted: "Their reports teach nobody but themselves.",
-  Ordinary: "Their reports teach the site, unless they junk clear ham or report far too much: those stay personal.",
+  Ordinary: "Their reports teach the site, unless they junk clear ham, keep rescuing clear spam or report far too much: those stay personal.",
   Trusted: "All their reports teach the site, each with three votes.",
 };
 
@@ -32,10 +32,14 @@ export function reportersView() {
     ["Standing", ".control", standingSwitch],
     ["", ".act", ({ name }) => button(".small", "Undo…", () => undoSeveral({ reporter: name }))],
   ];
+  const ranks = new Map(); // A reporter keeps their first rank, so that a row that is acted on stays put.
   const load = inPages(async () => {
-    const [, amount] = ORDERS[params().order] ?? ORDERS.harm;
-    const found = (await get("reporters")).items.filter((x) => mentions(x.name, params().text));
-    return found.sort((a, b) => (amount ? amount(b) - amount(a) : a.name.localeCompare(b.name)));
+    const { order, text } = params();
+    const [, amount] = ORDERS[order] ?? ORDERS.harm;
+    const found = (await get("reporters")).items.filter((x) => mentions(x.name, text));
+    if (!amount) return found.sort((a, b) => a.name.localeCompare(b.name));
+    for (const x of found) if (!ranks.has(`${order} ${x.name}`)) ranks.set(`${order} ${x.name}`, amount(x));
+    return found.sort((a, b) => ranks.get(`${order} ${b.name}`) - ranks.get(`${order} ${a.name}`));
   });
   const whenEmpty = () =>
     params().text ? empty("No reporter matches") : empty("Nobody has reported anything", "Users report a mistake by moving it into or out of Junk.");

@@ -288,8 +288,8 @@ def _contains(text: str, *columns: str) -> sa.ColumnElement[bool]:
 def _their_verdict_fits(wanted: EntryFilter) -> sa.ColumnElement[bool]:
     """Where a word names one of its recipients, only that one's verdict counts."""
     is_theirs = sa.or_(*(recipient.received() for recipient in wanted.named))
-    fits_another = ~_has_delivery(is_theirs) & _any_verdict_fits(wanted)
-    return _has_delivery(is_theirs, *wanted.of_deliveries()) | fits_another
+    theirs = sa.exists().where(journal_recipients.c.id == journal.c.id, is_theirs)
+    return theirs.where(*wanted.of_deliveries()) | (~theirs & _any_verdict_fits(wanted))
 
 
 def _any_verdict_fits(wanted: EntryFilter) -> sa.ColumnElement[bool]:
