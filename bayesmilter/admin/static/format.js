@@ -5,6 +5,7 @@ export const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
 export const count = (number) => number.toLocaleString("en");
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
+export const probability = (p) => Number(p.toFixed(Math.min(2 - Math.floor(Math.log10(1 - p)), 16))); // past its nines
 export const sum = (amounts) => Object.values(amounts).reduce((a, b) => a + b, 0);
 
 export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*[ ,])/, (x) => x.toUpperCase()).replace(/(?<![.?!])$/, ".");

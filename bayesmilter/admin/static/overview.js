@@ -36,7 +36,7 @@ function sections(stats) {
 const warningWithLink = ({ message, link: address }) => warning(message, address && link(`#${address}`, "Look into it"));
 
 function siteTiles({ learned, latency_ms: latency, store }) {
-  const [median, worst] = latency.p50 === null ? ["–", "no mail yet"] : [`${latency.p50} ms`, `99% within ${Math.ceil(latency.p99)} ms`];
+  const [median, worst] = latency.p50 === null ? ["–", "no mail yet"] : [`${latency.p50.toFixed(latency.p50 < 10 ? 1 : 0)} ms`, `99% within ${Math.ceil(latency.p99)} ms`];
   return [
     tile("Lessons", count(sum(learned)), store.last_lesson ? `latest ${ago(store.last_lesson)}` : "none yet"),
     tile("Scan time", median, worst),

@@ -4,7 +4,7 @@ import { addressOf, params } from "./address.js";
 import { get } from "./api.js";
 import { inSamePeriod, liveLink, period, periodFilter } from "./controls.js";
 import { card, el, empty, facts, link, note, page } from "./dom.js";
-import { count, sentence } from "./format.js";
+import { count, probability, sentence } from "./format.js";
 import { lessonsTable } from "./lessons.js";
 import { mailTable } from "./mail.js";
 import { inPages, pagedTable, region } from "./regions.js";
@@ -73,7 +73,7 @@ function treatment(user) {
   return region(async () => {
     const found = await get("user", { user });
     return facts({
-      Filtering: found.is_filtered ? `Spam from a probability of ${Number(found.spam_threshold.toFixed(10))}` : "Off: their mail is never tagged",
+      Filtering: found.is_filtered ? `Spam from a probability of ${probability(found.spam_threshold)}` : "Off: their mail is never tagged",
       Addresses: [user, ...found.aliases].join(", "),
       Domain: domain && liveLink(() => inSamePeriod("domain", { name: domain }), domain),
       Contacts: `${count(found.contacts)} addresses and threads from their sent mail, kept as hashes`,
