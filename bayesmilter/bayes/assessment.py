@@ -31,7 +31,6 @@ class Assessment:
     counts: Counts  # the site's and the user's together
     personal_counts: Counts | None
     totals: Totals
-    is_by_a_passage: bool  # so the keys that a lesson would count may be innocent
 
 
 def assess(
@@ -70,7 +69,7 @@ def assess(
     verdict = label_of(result.log_odds, totals, settings, threshold)
     if convicting:
         verdict = replace(verdict, detail=_DETAILS[convicting[1:]])
-    return Assessment(verdict, result, keys, counts, own, totals, convicting is not None)
+    return Assessment(verdict, result, keys, counts, own, totals)
 
 
 def _with_more(

@@ -79,7 +79,7 @@ def judge():
 def test_a_pitch_that_another_program_shows_convicts_but_is_not_learned(judge, page):
     tokens = read("<p>Hello</p>" + page.replace("TEXT", PITCH))
     found = judge(tokens)
-    assert (found.verdict.label, found.is_by_a_passage) == ("spam", True)
+    assert found.verdict.label == "spam"
     assert found.verdict.detail == "as some mail programs show it"
     assert set(tokens.spell(found.keys[found.score.voters])) & set(VOCABULARY["spam"])
     assert not set(tokens.spell(tokens.keys)) & set(VOCABULARY["spam"])

@@ -116,7 +116,6 @@ def forces_display(sheet: str) -> bool:
     return "!" in sheet and bool(_FORCED_DISPLAY.search(sheet))
 
 
-@functools.lru_cache(maxsize=1024)
 def media_matches(queries: str, window: Window | None) -> bool:
     return window is not None and any(_query_matches(x, window) for x in queries.split(","))
 

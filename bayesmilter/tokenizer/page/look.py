@@ -84,9 +84,10 @@ def styled(parent: Look, display: str, blocks: list[Block], variables: Style) ->
     return _styled(parent, display, cascaded(blocks, variables))
 
 
+@functools.lru_cache(maxsize=4096)
 def hides(block: Block) -> bool:
     """Whether it would, if it alone styled a box on a blank page."""
-    look, display = _cached_styled(BLANK_PAGE, "block", block)
+    look, display = _styled(BLANK_PAGE, "block", cascaded([block], {}))
     return display == "none" or not look.shows_text
 
 

@@ -56,7 +56,7 @@ def as_understood(block: Block, program: Program) -> Block:
     kept = [x for x in block.declarations if x.name not in program.ignored_properties]
     if program is OUTLOOK and hides_in_outlook(block):
         kept.append(Declaration("display", "none", is_important=True))
-    return Block(tuple(kept), block.length)
+    return block if tuple(kept) == block.declarations else Block(tuple(kept), block.length)
 
 
 def hides_in_outlook(block: Block) -> bool:

@@ -12,7 +12,13 @@ from turbohtml import Document, Element, SelectorSyntaxError, Text
 from bayesmilter.tokenizer.page import budget, css, selectors
 from bayesmilter.tokenizer.page.colours import LONGEST_COLOUR, attribute_colour
 from bayesmilter.tokenizer.page.look import hides
-from bayesmilter.tokenizer.page.programs import DESKTOP, Program, as_understood, hides_in_outlook
+from bayesmilter.tokenizer.page.programs import (
+    DESKTOP,
+    OTHER_PROGRAMS,
+    Program,
+    as_understood,
+    hides_in_outlook,
+)
 from bayesmilter.tokenizer.page.style import Block, Style, block_of
 
 _Applied = list[tuple[Element, Block]]
@@ -47,15 +53,20 @@ class Cascade(NamedTuple):
 class _Rule:
     selector: str
     block: Block
-    media: tuple[str, ...]
+    programs: frozenset[Program]  # that apply it
     side: str  # before or after, if it styles generated text
     text: str  # that it generates
-    is_plain: bool  # webmail keeps it
 
-    def applies_in(self, program: Program) -> bool:
-        if not program.keeps_sheets or not (program.is_browser or self.is_plain):
-            return False
-        return all(css.media_matches(queries, program.window) for queries in self.media)
+
+@functools.lru_cache(maxsize=1024)
+def _programs_that_apply(media: tuple[str, ...], is_plain: bool) -> frozenset[Program]:
+    return frozenset(
+        program
+        for program in (DESKTOP, *OTHER_PROGRAMS.values())
+        if program.keeps_sheets
+        and (program.is_browser or is_plain)
+        and all(css.media_matches(queries, program.window) for queries in media)
+    )
 
 
 class Sheets:
@@ -91,7 +102,7 @@ class Sheets:
         for element, block in self._by_browser * program.is_browser + self._by_attribute:
             blocks[element].append(block)
         for rule in self._rules:
-            if rule.applies_in(program) and (matches := self._matches(rule)):
+            if program in rule.programs and (matches := self._matches(rule)):
                 for element in matches:
                     if rule.side:
                         generated[element, rule.side].append(rule)
@@ -119,13 +130,13 @@ class Sheets:
 
     def changed_rules(self, program: Program) -> tuple[_Rule, ...]:
         """Those that apply either in this program or on a desktop, but not in both."""
-        return tuple(x for x in self._rules if x.applies_in(program) != x.applies_in(DESKTOP))
+        return tuple(x for x in self._rules if (program in x.programs) != (DESKTOP in x.programs))
 
     def may_show_or_hide(self, changed: tuple[_Rule, ...]) -> bool:
         """Most rules for phones only change sizes, and then a page need not be read again."""
         for rule in changed:
             matches = self._matches(rule)
-            is_new = not rule.applies_in(DESKTOP)
+            is_new = DESKTOP not in rule.programs
             if matches and (rule.text or (is_new and hides(rule.block))):
                 return True
             if not self._hideable.isdisjoint(matches):
@@ -133,14 +144,15 @@ class Sheets:
         return False
 
     def may_hide_in_outlook(self) -> bool:
-        blocks = [block for block in self.inline.values() if not hides(block)]
-        return any(map(hides_in_outlook, {*blocks, *(rule.block for rule in self._rules)}))
+        if "mso-hide" not in self._source:
+            return False
+        return any(hides_in_outlook(x) and not hides(x) for x in self._parsed.values())
 
     @functools.cached_property
     def _hideable(self) -> set[Element]:
         """The elements that have a block, on a desktop, which would hide them if it stood alone."""
         found = {x for x, block in [*self._by_browser, *self.inline.items()] if hides(block)}
-        hiding = (rule for rule in self._rules if hides(rule.block) and rule.applies_in(DESKTOP))
+        hiding = (rule for rule in self._rules if DESKTOP in rule.programs and hides(rule.block))
         return found.union(*map(self._matches, hiding))
 
     def _browser_blocks(self) -> _Applied:
@@ -177,7 +189,7 @@ class Sheets:
         found = []
         for rule in rules:
             if rule.selectors.startswith("@"):
-                if all(css.media_matches(queries, DESKTOP.window) for queries in rule.media):
+                if DESKTOP in _programs_that_apply(rule.media, True):
                     self._last_frames[rule.selectors] = rule.declarations[:1000]
                 continue
             # Most of a newsletter's rules name a class that this issue of it does not use.
@@ -196,12 +208,12 @@ class Sheets:
         """None if it bears on no text."""
         read = len(rule.declarations) + sum(map(len, rule.media))
         self._spend(budget.WORK_OF_A_RULE + budget.WORK_OF_A_CHARACTER_READ * read)
-        is_plain = selectors.is_plain(selector)
+        programs = _programs_that_apply(rule.media, selectors.is_plain(selector))
         selector, side = selectors.generated_side(selector)
         block = self._block(rule.declarations)
         text = css.generated_text(rule.declarations) if side else ""
         if block.declarations or text:
-            return _Rule(selector, block, rule.media, side, text, is_plain)
+            return _Rule(selector, block, programs, side, text)
         return None
 
     def _sheets(self) -> list[tuple[str, str]]:
