@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from bayesmilter.addresses import canonical
+from bayesmilter.addresses import canonical, without_display_name
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import InputError
 from bayesmilter.filter import arguments
@@ -132,7 +132,10 @@ class UsersPart:
 
     def erase(self, names: Sequence[str], *, dry_run: bool = False) -> Erased:
         """Erases one person, given any of their addresses and logins."""
-        typed = [printable(arguments.text(name, "user").strip().strip("<>"), 254) for name in names]
+        typed = [
+            printable(without_display_name(arguments.text(x, "user")).strip(" <>"), 254)
+            for x in names
+        ]
         if not typed or any(name.startswith("@") or name.endswith("@") for name in typed):
             raise InputError("a user is a login or a whole address, such as user@example.org")
         return erasure.erase(self.database, self.settings, typed, dry_run)

@@ -7,6 +7,7 @@ import logging
 
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.marks import delete_mark, read_marks, set_mark
+from bayesmilter.store.journal.entries import EntryFilter, find_entries
 from bayesmilter.store.ledger.figures import last_lesson_time
 from bayesmilter.times import DAY, iso_time
 
@@ -20,7 +21,7 @@ _NOTED_EVERY = 600  # seconds
 def believed_time(database: Database, now: float) -> float:
     marks = read_marks(database)
     noted = marks.get(_BELIEVED, (None, ""))[0]
-    last = noted or last_lesson_time(database) or now
+    last = noted or _last_use(database) or now
     leap, ended = marks.get(_LEAP, (0.0, ""))
     is_leaping = bool(leap) and not ended
     if is_leaping and abs(now - last) <= _LONGEST_STEP:
@@ -53,3 +54,8 @@ def clock_warning(database: Database, now: float) -> str | None:
     if abs(now - float(ended)) < DAY:
         return f"The clock was wrong, at {iso_time(leap)}, and is back. Nothing expired by it."
     return None
+
+
+def _last_use(database: Database) -> float:
+    scanned = (entry.time for entry in find_entries(database, EntryFilter(), 1))
+    return max([last_lesson_time(database) or 0.0, *scanned])

@@ -66,8 +66,8 @@ def test_erase_leaves_no_trace_of_a_user(report, database, bayesmilter):
     theirs = [(Label.HAM, message("ham", n, headers=f"Cc: {gone}\n")) for n in range(300, 320)]
     Filter(Settings(), database).train(theirs, reporter="admin")
     record_scans(database, message("ham", 202), to=(kept,))
-    counts = json_lines(bayesmilter("erase", "--json", "Gone@Example.org"))
-    assert counts == [{"lessons": 21, "journal_entries": 2, "held_reports": 1}]
+    counts = json_lines(bayesmilter("erase", "--json", "Gone <Gone@Example.org>"))
+    assert counts == [{"users": [gone], "lessons": 21, "journal_entries": 2, "held_reports": 1}]
     everything = b"".join(export_lines(database)) + (
         database.path.read_bytes() if database.path else b""
     )
