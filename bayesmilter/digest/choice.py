@@ -5,7 +5,7 @@ takes a second opinion from all of its words, and lists the site's least spam-li
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Set
 
 import numpy as np
 
@@ -35,11 +35,12 @@ def spam_balance(keys: Keys, model: Model, scoring: Scoring) -> float:
     return math.log((for_spam + 1) / (for_ham + 1))
 
 
-def highest_listed(balances: Sequence[float]) -> float:
-    """Takes those of all the site's recent Junk, so a user who gets only plain spam is not asked.
+def to_list(balances: Mapping[str, float], listed_before: Set[str]) -> set[str]:
+    """Takes all the site's recent Junk, by id, so a user who gets only plain spam is not asked.
 
-    Mail with more evidence for ham than for spam is always listed.
+    Mail with more evidence for ham than for spam is listed even beyond the share.
     """
-    if not balances:
-        return 0.0
-    return max(sorted(balances)[math.ceil(_LISTED_SHARE * len(balances)) - 1], 0.0)
+    new = sorted(balances.keys() - listed_before, key=lambda x: (balances[x], x))
+    room = math.ceil(_LISTED_SHARE * len(balances)) - (len(balances) - len(new))
+    chosen = {x for rank, x in enumerate(new) if rank < room or balances[x] <= 0}
+    return {x for x in chosen | listed_before if balances.get(x, math.inf) < math.inf}

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -35,7 +35,10 @@ class Site(Protocol):
 
 
 def live(
-    site: Site, days: Iterable[Sequence[Sample]], habits: Habits
+    site: Site,
+    days: Iterable[Sequence[Sample]],
+    habits: Habits,
+    before_reports: Callable[[], None] = lambda: None,
 ) -> Iterator[list[tuple[Sample, Verdict, str]]]:
     """Yields each day's verdicts and users. The same mail and habits give the same luck."""
     due: defaultdict[int, list[tuple[str, bytes, Label]]] = defaultdict(list)
@@ -52,6 +55,7 @@ def live(
                 site.file(user, sample.raw, in_junk, is_read)
             if label := _reported_as(sample, verdict, habits):
                 due[today + habits.delay].append((user, sample.raw, label))
+        before_reports()
         for user, raw, label in due.pop(today, ()):
             site.report(user, raw, label)
             if habits.opened is not None:

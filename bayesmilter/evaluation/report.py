@@ -49,6 +49,7 @@ class Report:
                     "mistakes": [asdict(mistake) for mistake in result.mistakes],
                     "recommendation": result.recommendation and asdict(result.recommendation),
                     "periods": [asdict(period) for period in result.periods],
+                    "digests": result.digests and asdict(result.digests),
                 }
                 for result in self.results
             ],
@@ -121,6 +122,13 @@ class Report:
                 for same in zip(*(result.periods for result in self.results), strict=True)
             ]
             yield Section("Day by day", "Ham lost, and spam missed.", ["Days", *names], rows)
+        if digests := [result.digests for result in self.results if result.digests]:
+            rows = [
+                ["Lost ham shown", *(_out_of(x.lost_ham_shown) for x in digests)],
+                ["Junk listed", *(_out_of(x.junk_listed) for x in digests)],
+                ["Digests", *(f"{x.sent:,}, of up to {x.longest} lines" for x in digests)],
+            ]
+            yield Section("The digest", "What it would have listed.", ["", *names], rows)
         if self.question.folders:
             rows = [
                 [

@@ -51,6 +51,16 @@ class Period:
 
 
 @dataclass(frozen=True, slots=True)
+class Digests:
+    """What the digests would have listed, if nobody had looked into their Junk."""
+
+    lost_ham_shown: Rate
+    junk_listed: Rate
+    sent: int
+    longest: int  # in lines
+
+
+@dataclass(frozen=True, slots=True)
 class Result:
     method: Method
     figures: Figures
@@ -60,7 +70,8 @@ class Result:
     spam: Scores
     ham: Scores
     learning_curve: Sequence[tuple[int, Figures]]  # by the number of lessons
-    periods: Sequence[Period] = ()  # of a replay
+    periods: Sequence[Period] = ()  # Both are of a replay.
+    digests: Digests | None = None
 
     @property
     def has_both_classes(self) -> bool:
@@ -69,10 +80,12 @@ class Result:
 
 def answer(question: Question, method: Method, progress: Progress = iter) -> Result:
     plan = question.plan
-    learning_curve, periods = [], []
+    learning_curve, periods, digests = [], [], None
     if plan.habits:
-        days = run_replay(progress(plan.trials), plan.trials[0].learned, plan.habits, method)
+        start = plan.trials[0].learned
+        days = run_replay(progress(plan.trials), start, plan.habits, method, with_digests=True)
         judged, periods = [x for day in days for x in day], _periods(days)
+        digests = _digests(judged)
     else:
         points = [*question.smaller, plan.trials]
         every = [trial for point in points for trial in point]
@@ -91,7 +104,16 @@ def answer(question: Question, method: Method, progress: Progress = iter) -> Res
         ham,
         learning_curve,
         periods,
+        digests,
     )
+
+
+def _digests(judged: Sequence[Judged]) -> Digests:
+    junk = [x for x in judged if x.verdict.label == "spam"]
+    lines = Counter(x.digest for x in junk if x.digest is not None)
+    shown = [x.digest is not None for x in junk if x.sample.label == Label.HAM]
+    rates = Rate.of(sum(shown), len(shown)), Rate.of(lines.total(), len(junk))
+    return Digests(*rates, sent=len(lines), longest=max(lines.values(), default=0))
 
 
 def _periods(days: list[list[Judged]]) -> list[Period]:

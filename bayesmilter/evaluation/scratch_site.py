@@ -13,10 +13,12 @@ from bayesmilter.bayes.threshold import UNFITTED
 from bayesmilter.bayes.verdict import Label, Verdict
 from bayesmilter.config.dkim import Dkim
 from bayesmilter.config.settings import Settings
+from bayesmilter.digest.choice import MOST_LINES
 from bayesmilter.evaluation.samples import Sample
 from bayesmilter.filter import Filter
 from bayesmilter.mail.envelope import Envelope
 from bayesmilter.mail.marks import Mark
+from bayesmilter.records.tending import SentDigest
 from bayesmilter.site_training.folders import Folder, Listed
 from bayesmilter.site_training.learning import carry_out
 from bayesmilter.site_training.plan import Planner
@@ -42,6 +44,7 @@ class ScratchSite:
     def __init__(self, settings: Settings, start: Iterable[Sample]) -> None:
         self._now, self._unwritten = time.time(), 0
         self._folders: dict[str, tuple[_Folder, _Folder]] = {}  # Each user has an inbox and Junk.
+        self.digests: list[list[str]] = []  # Each has the identities of the mail that it listed.
         self.filter = Filter(settings, clock=lambda: self._now).from_memory()
         self.filter.train(((x.label, x.raw) for x in start if x.label), reporter="admin", bulk=True)
         self.filter.refresh()
@@ -63,6 +66,16 @@ class ScratchSite:
         listed = Listed(xxh3_64_hexdigest(raw), self._now, Mark.READ if is_read else Mark.NONE)
         folders[not in_junk].mail.pop(listed.key, None)
         folders[in_junk].mail[listed.key] = listed, raw
+
+    def send_digests(self) -> None:
+        """Nobody answers them, so they change no other figure."""
+        self._write_journal()
+        for draft in self.filter.digests.drafts(self._now):
+            if listed := draft.entries[:MOST_LINES]:
+                ids = [entry.id for entry in listed]
+                sent = SentDigest(str(len(self.digests)), draft.user, self._now, ids, ())
+                self.filter.digests.begin(sent, host="")
+                self.digests.append([entry.identity for entry in listed])
 
     def end_day(self) -> None:
         self._write_journal()

@@ -1,7 +1,7 @@
 """Training in memory, by the code that `train` uses, and scoring with the result."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bayesmilter.bayes.counts import NO_KEYS
 from bayesmilter.bayes.held_out import train_in_memory
@@ -23,20 +23,28 @@ class Judged:
     verdict: Verdict
     fitted: float  # This is the threshold that `auto` had come to.
     user: str = ""
+    digest: int | None = None  # This is the number of the digest that listed it.
 
 
 def run_replay(
-    days: Iterable[Trial], start: Sequence[Sample], habits: Habits, method: Method
+    days: Iterable[Trial],
+    start: Sequence[Sample],
+    habits: Habits,
+    method: Method,
+    with_digests: bool = False,
 ) -> list[list[Judged]]:
     """Each day's verdicts."""
     from bayesmilter.evaluation.scratch_site import scratch_site  # the other plans need no store
 
     with scratch_site(method.settings, start) as site:
         judged, fitted = [], site.fitted_threshold()
-        for day in live(site, (day.scored for day in days), habits):
+        # After the day's reports, a digest would know which mail is good.
+        before_reports = site.send_digests if with_digests else lambda: None
+        for day in live(site, (day.scored for day in days), habits, before_reports):
             judged.append([Judged(sample, verdict, fitted, user) for sample, verdict, user in day])
             fitted = site.fitted_threshold()
-        return judged
+        listed = {identity: n for n, digest in enumerate(site.digests) for identity in digest}
+        return [[replace(x, digest=listed.get(x.sample.identity)) for x in day] for day in judged]
 
 
 def run_trial(trial: Trial, method: Method) -> list[Judged]:

@@ -1,13 +1,12 @@
 """`Filter.digests`: what each user's digest should ask, and the record of those that were sent."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
 from bayesmilter.config.settings import Settings
-from bayesmilter.digest.choice import highest_listed, spam_balance
+from bayesmilter.digest.choice import spam_balance, to_list
 from bayesmilter.filter.journal import JournalPart
 from bayesmilter.judging.known_senders import blocks_since
 from bayesmilter.people.directory import Directory
@@ -18,7 +17,6 @@ from bayesmilter.store.models.copies import BatchModel
 from bayesmilter.store.people import digests
 from bayesmilter.times import DAY
 
-_COMPARED_DAYS = 7  # A message is ranked among the site's Junk of this many days.
 _LISTED_DAYS = 3  # A digest that failed for a day or two then loses nothing.
 _BY_TOKENS = (DecidedBy.TOKENS, DecidedBy.RECIPIENTS)
 
@@ -34,7 +32,8 @@ class DigestsPart:
         earlier = defaultdict(list)
         for digest in digests.find_digests(self.database, since - DAY):
             earlier[digest.user].append(digest)
-        doubtful, blocked = self._doubtful(now), defaultdict(list)
+        listed = {x for theirs in earlier.values() for sent in theirs for x in sent.entry_ids}
+        doubtful, blocked = self._doubtful(since, listed), defaultdict(list)
         for block in blocks_since(self.database, self.settings, since):
             blocked[str(block.user)].append(block.sender)
         drafts = []
@@ -66,20 +65,20 @@ class DigestsPart:
     def set_stopped(self, user: str, is_stopped: bool) -> None:
         digests.set_stopped(self.database, user, is_stopped)
 
-    def _doubtful(self, now: float) -> defaultdict[str, list[Entry]]:
+    def _doubtful(self, since: float, listed_before: set[str]) -> defaultdict[str, list[Entry]]:
         model = BatchModel(self.database, self.settings.tokenizer.features)
         version, directory = model.token_versions()[0], Directory(self.settings)
-        journal, ranked = JournalPart(self.database, self.settings), []
-        for mail in journal.delivered_since(now - _COMPARED_DAYS * DAY, verdict="spam"):
-            if mail.imprint and version in mail.imprint.keys:
-                balance = spam_balance(mail.imprint.keys[version], model, self.settings.scoring)
-                ranked.append((balance, mail.entry, set(_users_to_ask(mail, directory))))
-        highest = highest_listed([balance for balance, _, _ in ranked])
+        journal, balances, junked = JournalPart(self.database, self.settings), {}, {}
+        for mail in journal.delivered_since(since, verdict="spam"):
+            entry, keys = mail.entry, mail.imprint.keys.get(version) if mail.imprint else None
+            if keys is not None and (users := set(_users_to_ask(mail, directory))):
+                balances[entry.id] = spam_balance(keys, model, self.settings.scoring)
+                junked[entry.id] = entry, users
         doubtful = defaultdict(list)
-        for balance, entry, users in sorted(ranked, key=lambda each: each[0]):
-            if balance <= highest and balance < math.inf and entry.time >= self.listed_from(now):
-                for user in users:
-                    doubtful[user].append(entry)
+        for entry_id in sorted(to_list(balances, listed_before), key=lambda x: (balances[x], x)):
+            entry, users = junked[entry_id]
+            for user in users:
+                doubtful[user].append(entry)
         return doubtful
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.browser import chromium
 from tests.support.command import json_lines, refusal, run
-from tests.support.mail import message, write_folder
+from tests.support.mail import message, newsletter, write_folder
 
 MARKUP = "<script>alert(1)</script>"
 
@@ -85,6 +85,16 @@ def test_replay_of_a_trec_index(evaluate, tmp_path):
     (tmp_path / "full/index").write_text("".join(lines), "utf-8-sig")
     (answer,) = json_lines(evaluate("--index full/index --replay --json"))
     assert (answer["messages"]["scored"], answer["methods"][0]["recall"]["rate"]) == (140, 1.0)
+
+
+def test_a_replay_measures_the_digest(evaluate, tmp_path):
+    (tmp_path / "ham/00100.eml").write_bytes(newsletter(1))
+    lines = [f"{label} {label}/{n:05}.eml\n" for n in range(120) for label in ("spam", "ham")]
+    (tmp_path / "index").write_text("".join(lines))
+    (answer,) = json_lines(evaluate("--index index --replay --start 60 --per-day 30 --json"))
+    digests = answer["methods"][0]["digests"]
+    assert (digests["lost_ham_shown"]["count"], digests["lost_ham_shown"]["total"]) == (1, 1)
+    assert 0.1 < digests["junk_listed"]["rate"] < 0.3
 
 
 def test_a_replay_without_a_spam_archive_learns_only_if_users_report(evaluate, tmp_path):
