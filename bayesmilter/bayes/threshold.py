@@ -18,7 +18,7 @@ _BLUR = 5.0  # Few lessons lie near the threshold, so each stands for the scores
 _HARDER = 4.0  # Tomorrow's ham scores this much higher than the lessons do.
 _PULL = 0.1  # In missed spams, this is the cost of a squared step away from UNFITTED.
 _USUAL_CLUES = 15
-_MOST_SPAM_FOR_A_HAM = 0.5  # Only ham can show that a low threshold is safe; more spam cannot.
+_MOST_SPAM_FOR_A_HAM = 0.85
 
 
 def fitted_threshold(ham: Sequence[float], spam: Sequence[float], settings: Settings) -> float:
@@ -29,7 +29,8 @@ def fitted_threshold(ham: Sequence[float], spam: Sequence[float], settings: Sett
     scale = min(settings.scoring.clues / _USUAL_CLUES, 1)  # Fewer votes give smaller scores.
     lost = _share_above(np.array(ham) + _HARDER * scale, _BLUR * scale).sum(axis=0)
     missed = (1 - _share_above(np.array(spam), _BLUR * scale)).sum(axis=0)
-    missed *= min(_MOST_SPAM_FOR_A_HAM * len(ham) / max(len(spam), 1), 1)
+    # Only ham can show that a low threshold is safe, so spam counts less the scarcer ham is.
+    missed *= min(_MOST_SPAM_FOR_A_HAM * len(ham) / max(len(spam), 1), 1) ** 2
     doubt = _PULL * (_CANDIDATES - log_odds_of(UNFITTED)) ** 2
     cost = settings.policy.lost_ham_cost * lost + missed + doubt
     return probability_of(float(_CANDIDATES[cost.argmin()]))

@@ -157,10 +157,8 @@ def _undisputed(
 ) -> Iterator[tuple[Label, Imprint]]:
     """Yields the mail that its user got as the filter would now surely judge it."""
     model, totals = BatchModel(database, settings.tokenizer.features), read_totals(database)
-    version, has_little_spam = (
-        totals.token_version,
-        3 * totals.spam_lessons < 2 * totals.ham_lessons,
-    )
+    version = totals.token_version
+    has_little_spam = 3 * totals.spam_lessons < 2 * totals.ham_lessons
     ham_below = _SURE_HAM_WITH_LITTLE_SPAM if has_little_spam else _SURE_HAM
     # Spam that was tagged and not filed has been put to nobody.
     filed_from = id_prefix(read_marks(database).get(_TRIAL, (0.0, ""))[0] + 0.001)

@@ -19,7 +19,7 @@ from bayesmilter.store.db.turns import upkeep_turn
 from bayesmilter.store.ledger import trainings
 from bayesmilter.store.ledger.lessons import LessonFilter, find_lessons
 from bayesmilter.store.ledger.writing import drop_unused_names
-from bayesmilter.store.models.counts import current_state
+from bayesmilter.store.models.counts import State, current_state
 from bayesmilter.tokenizer.version1.tokenize import parse
 
 _FEW = 10  # lessons, whose going hardly changes what the others should weigh
@@ -35,11 +35,14 @@ def undo(database: Database, settings: Settings, doomed: Sequence[Lesson], dry_r
 
 def set_standing(database: Database, settings: Settings, name: str, standing: Standing) -> int:
     """It also applies to their past reports. Returns how many messages those are about."""
-    theirs = find_lessons(database, LessonFilter(reporters=[name]))
-    if not theirs:
-        return ledger.set_standing(database, name, standing)
-    with _weighed_afterwards(database, settings, theirs):
-        return ledger.set_standing(database, name, standing)
+    before = current_state(database)
+    messages = ledger.set_standing(database, name, standing)  # A mute must not wait for upkeep.
+    if current_state(database).models != before.models:
+        with upkeep_turn(database):
+            now = current_state(database)
+            if _were_weighed(find_lessons(database, LessonFilter(reporters=[name])), now):
+                weigh(database, settings, now.token_version, afresh=True)
+    return messages
 
 
 def forget(
@@ -63,6 +66,12 @@ def forget(
         return outcomes + Counter({Outcome.RESTORED: len(orders) - outcomes.total()})
 
 
+def _were_weighed(lessons: Sequence[Lesson], state: State) -> bool:
+    """Says whether the other lessons' weights may allow for any of these."""
+    weighed_at = state.models[state.token_version].weighed_at
+    return any(not x.is_correction or x.time <= weighed_at for x in lessons)
+
+
 @contextmanager
 def _weighed_afterwards(
     database: Database, settings: Settings, changed: Sequence[Lesson] = ()
@@ -73,9 +82,8 @@ def _weighed_afterwards(
         yield
         if current_state(database).models == before.models:
             return
-        model = before.models[before.token_version]
-        if changed and all(x.is_correction and x.time > model.weighed_at for x in changed):
-            return  # No weighing has allowed for them yet.
+        if changed and not _were_weighed(changed, before):
+            return
         left = trainings.standing_trainings(database)
         gone = [x for x in standing if x not in left]
         is_latest = bool(gone) and all(x.first_lesson < gone[-1].first_lesson for x in left)

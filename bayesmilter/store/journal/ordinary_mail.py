@@ -58,6 +58,7 @@ def undisputed(
         to.fate == "",
         to.log_odds.is_not(None),
         (to.verdict == "spam") == (to.log_odds > 0),  # Their own threshold may have let it pass.
+        (to.verdict != "spam") | (journal.c.verdict == "spam"),  # So may a shared copy.
         journal.c.reason == "",
         _IS_NEW,
     )
