@@ -28,11 +28,9 @@ from bayesmilter.learning import integrity
 from bayesmilter.learning.integrity import import_lines
 from bayesmilter.listeners import milter_wire, smtp_wire, spamd_wire
 from bayesmilter.listeners.milter import MilterSession
-from bayesmilter.mail.authentication import UNPROVEN, sender_name
 from bayesmilter.mail.envelope import Envelope
 from bayesmilter.mail.folder_names import Role, role_of
 from bayesmilter.mail.mailboxes import Mail, read_file
-from bayesmilter.mail.message import parse
 from bayesmilter.mail.received import Hop
 from bayesmilter.mail.report_safe import without_wrapper
 from bayesmilter.mail.splice import HeaderEdits, splice
@@ -49,6 +47,7 @@ from tests.support.smtp_client import stuffed
 from tests.tokenizer.pages import SEEN, UNSEEN
 
 SETTINGS, PIPELINE = Settings(), trained_pipeline(policy={"subject_tag": "[SPAM]"})
+_TRUSTING = Settings(tokenizer={"authserv_ids": ["mx.example.org"]})
 _DESK = SimpleNamespace(is_feedback_address=lambda to: "spam" in to, receive=lambda *report: None)
 _EXPORT = (
     b'{"format":"bayesmilter","version":1,"export":"00","state":'
@@ -172,9 +171,8 @@ def unwrapping(data):
 def authentication(data):
     """No passing result can be made up without the word itself."""
     header = b"Authentication-Results: mx.example.org;" + data.replace(b"\n", b"\n ")
-    top = parse(b"From: a@example.net\n%b\n\n" % header, SETTINGS.limits).entities[0]
-    name = sender_name(top, ["mx.example.org"])
-    assert name.startswith(UNPROVEN) or b"pass" in data.lower().replace(b"\\", b"")
+    proof = Reading(b"From: a@example.net\n%b\n\n" % header, _TRUSTING).proof
+    assert not proof.of_author or b"pass" in data.lower().replace(b"\\", b"")
 
 
 @functools.cache
