@@ -39,6 +39,7 @@ class Plan:
     test_user: str | None
     test_address: str | None
     files_spam: bool
+    spares_pop3_users: bool  # whose spam stays in the inbox, with a tag in its subject
     has_spam_filters: bool
     notes: list[str]  # what is left alone, or worth knowing
     obstacles: list[str]  # to be mended before it can be applied
@@ -100,6 +101,7 @@ class _Planner:
             test_user=test_user,
             test_address=test_user and site.address_of(test_user),
             files_spam=bool(filing),
+            spares_pop3_users=notes_logins,
             has_spam_filters=bool(site.spam_filters),
             notes=[*self._notes, *self._postfix_notes(mode), *self._filing_notes(dovecot)],
             obstacles=list(self._obstacles(settings, test_user)),

@@ -21,6 +21,7 @@ from bayesmilter.setup.plan import Plan
 
 _ARRIVAL_SECONDS = 60
 _PAUSE_SECONDS = 0.5
+_SUBJECT = "A test of the spam filter"
 _GOOD_TEXT = "The mail server is checking its spam filter. You may delete this message."
 
 
@@ -32,6 +33,7 @@ class _Lost(SetupError):
 class _Arrival:
     folder: str
     label: str  # empty if it has no header of ours
+    subject: str
 
 
 def prove(plan: Plan) -> Iterator[str]:
@@ -56,9 +58,11 @@ def prove(plan: Plan) -> Iterator[str]:
             f"the GTUBE message was tagged {spam.label or 'nothing'}, not spam; if"
             f" {plan.test_user} is unfiltered, name another --test-user"
         )
-    if plan.files_spam and not levels(spam.folder):
+    is_spared = plan.spares_pop3_users and spam.subject != _SUBJECT
+    if plan.files_spam and not (levels(spam.folder) or is_spared):
         raise SetupError(
-            f"the GTUBE message was not filed, but is in {spam.folder}; see Dovecot's log"
+            f"the GTUBE message was not filed, but is in {spam.folder}; see Dovecot's log or, if"
+            f" a Sieve script of {plan.test_user} keeps it there, name another --test-user"
         )
     yield f"The GTUBE message reached {spam.folder}, tagged spam."
 
@@ -82,9 +86,9 @@ def _take_from_mailbox(plan: Plan, mark: str) -> _Arrival | None:
     # The date comes first, so that a large mailbox is not read through.
     query = ["savedsince", "1h", "header", "message-id", mark]
     header = f"hdr.{plan.settings.headers.verdict.lower()}"
-    for row in doveadm.rows("fetch", f"mailbox {header}", *query, login=login):
+    for row in doveadm.rows("fetch", f"mailbox {header} hdr.subject", *query, login=login):
         doveadm.run("expunge", "mailbox", row["mailbox"], *query, login=login)
-        return _Arrival(row["mailbox"], row[header].partition(";")[0])
+        return _Arrival(row["mailbox"], row[header].partition(";")[0], row["hdr.subject"])
     return None
 
 
@@ -106,7 +110,7 @@ def _test_message(plan: Plan, mark: str, text: str) -> bytes:
     message = EmailMessage()
     message["From"] = f"bayesmilter setup <setup-{mark[:8]}@{domain}>"
     message["To"] = plan.test_address
-    message["Subject"] = "A test of the spam filter"
+    message["Subject"] = _SUBJECT
     message["Date"] = formatdate(localtime=True)
     message["Message-ID"] = f"<{mark}@{domain}>"
     message["Auto-Submitted"] = "auto-generated"

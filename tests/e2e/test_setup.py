@@ -199,6 +199,7 @@ def test_allow_lists_shared_mailboxes_and_pop3(hop, kind, config):
         for lines in fetch_by_pop3():
             (subject,) = (line for line in lines if line.startswith((b"Subject", b"X-Forged")))
             assert subject.startswith(b"Subject: [SPAM] ")
+        assert "GTUBE message reached INBOX" in site.setup("--apply", "--test-user", BOB).stdout
         with site.dovecot.login(BOB) as client:
             client.append("INBOX", message("spam", 101, subject="shared"))
             for folder in ("INBOX", "Junk"):
