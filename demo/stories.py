@@ -1,6 +1,6 @@
 """What the demo shows. Every verdict that it prints is the running daemon's."""
 
-from demo.sample import UNSEEN, compose
+from demo.sample import UNSEEN, compose, sample
 from demo.site import Site
 
 SALES, SUPPORT, OFFICE, STORES = (
@@ -37,9 +37,12 @@ def users_who_disagree(site: Site) -> None:
 
 
 def a_rescued_sender(site: Site) -> None:
-    first, second = (compose(_SHOP, "Save 90% today only!", _OFFERS[n], n, True) for n in (0, 1))
+    bodies = f"{_OFFERS[0]}\nThanks for last week's order.", _OFFERS[1]
+    first, second = (compose(_SHOP, "Save 90% today only!", bodies[n], n, True) for n in (0, 1))
+    for raw in sample("spam", range(200, 203)):
+        site.send(raw, STORES)
     _deliver(site, "A shop that stores deals with writes like a spammer:", first, STORES)
-    print("Next morning, `bayesmilter tend` would put this digest in their inbox:\n")
+    print("It lies in Junk among three real spams. Next morning, `tend` would send this:\n")
     site.wait_for_daemon()
     site.run("digest", "preview", STORES)
     print("\nStores rescues it.")

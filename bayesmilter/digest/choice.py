@@ -21,15 +21,17 @@ _LISTED_SHARE = 0.2
 _DECISIVE = math.log(3)  # A token counts from odds of 3 to 1.
 
 
-def spam_balance(keys: Keys, model: Model, scoring: Scoring) -> float:
+def spam_balance(keys: Keys, model: Model, scoring: Scoring, own_weight: int) -> float:
     """Returns the log of the evidence for spam over that for ham. Pairs would count words twice.
 
+    `own_weight` is taken off, as the night's learning may have guessed that it is spam.
     A near copy of reported spam is no case for a second opinion, however good its words look.
     """
     reports, _ = model.look_up(fingerprints(keys))
     if np.count_nonzero(reports[:, 0] > reports[:, 1]) >= COUNT // 4:
         return math.inf
     counts, totals = model.look_up(keys[keys & FAMILY_MASK != Family.PAIR])
+    counts[:, 0] = np.maximum(counts[:, 0] - own_weight, 0)
     odds = token_log_odds(counts, totals, scoring)
     for_spam, for_ham = odds[odds > _DECISIVE].sum(), -odds[odds < -_DECISIVE].sum()
     return math.log((for_spam + 1) / (for_ham + 1))

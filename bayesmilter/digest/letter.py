@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import jinja2
+from jinja2.sandbox import SandboxedEnvironment
 
 from bayesmilter.addresses import ascii_domain
 from bayesmilter.config.settings import Settings
@@ -67,7 +68,7 @@ class LetterWriter:
             raise ConfigError(f"digest.templates: {own} is not a folder")
         self._local_part, _, domain = settings.feedback.ham_address.rpartition("@")
         self._domain, self._header = ascii_domain(domain), settings.headers.verdict
-        self._templates = jinja2.Environment(
+        self._templates = SandboxedEnvironment(  # `tend` can become root.
             loader=jinja2.FileSystemLoader([own, TEMPLATES] if own else TEMPLATES, "utf-8-sig"),
             autoescape=jinja2.select_autoescape(),
             undefined=jinja2.StrictUndefined,

@@ -72,7 +72,8 @@ class DigestsPart:
         for mail in journal.delivered_since(since, verdict="spam"):
             entry, keys = mail.entry, mail.imprint.keys.get(version) if mail.imprint else None
             if keys is not None and (users := set(_users_to_ask(mail, directory))):
-                balances[entry.id] = spam_balance(keys, model, self.settings.scoring)
+                own = sum(x.weight for x in mail.lessons if x.is_counted and x.label == "spam")
+                balances[entry.id] = spam_balance(keys, model, self.settings.scoring, own)
                 junked[entry.id] = entry, users
         doubtful = defaultdict(list)
         for entry_id in sorted(to_list(balances, listed_before), key=lambda x: (balances[x], x)):

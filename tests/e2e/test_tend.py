@@ -63,7 +63,6 @@ def test_a_site_looks_after_itself(hop, signers, trap, monkeypatch):
     console = SimpleNamespace(url=f"http://127.0.0.1:{(port := free_port())}", token="token" * 4)
     with MailSite(hop) as site, chromium() as browser:
         site.fill_mailboxes()
-        site.settings_file.parent.mkdir(parents=True)
         own = {"admin": {"listen": port, "token": console.token}, "dkim": signers.settings}
         site.settings_file.write_text(yaml.safe_dump(own))
         site.setup("--apply", "--digest")
@@ -109,7 +108,9 @@ def test_a_site_looks_after_itself(hop, signers, trap, monkeypatch):
             site.submit(user, f"From: {user}\r\nSubject: {subject}\r\n\r\n".encode(), address)
         eventually(lambda: subjects(site, ALICE, "INBOX", "Club") == ["Club news 1"])
         eventually(lambda: subjects(site, BOB, "INBOX", "could not be used"))
-        ((folder, later),) = site.receive(signed(newsletter(2)), ALICE)
+        ((folder, later),) = site.receive(
+            signed(re.sub(rb"From: .*", b"From: news@shop.example\r", message("spam", 101))), ALICE
+        )
         assert (folder, b"decided_by=known-sender" in later) == ("INBOX", True)
 
         # A phish has lain in the inboxes for two days, and Bob has opened one copy.

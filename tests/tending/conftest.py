@@ -11,10 +11,15 @@ def dovecot():
         yield dovecot
 
 
-@pytest.fixture(params=[Dovecot, pytest.param(Dovecot24, marks=pytest.mark.slow)])
-def each_dovecot(request):
-    with request.param() as dovecot:
+@pytest.fixture(scope="module")
+def dovecot24():
+    with Dovecot24() as dovecot:
         yield dovecot
+
+
+@pytest.fixture(params=["dovecot", pytest.param("dovecot24", marks=pytest.mark.slow)])
+def each_dovecot(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import re
 import time
 from email import message_from_bytes
 from email.policy import default
+from string import ascii_lowercase
 
 import pytest
 
@@ -57,6 +58,13 @@ def lose(site, dovecot, user, number=1):
     return entry
 
 
+def fill_junk(site, count):
+    """Only a fifth of the site's Junk is listed. This user is asked about none of it."""
+    site.filter.digests.set_stopped("other@example.org", True)
+    for number in range(count):
+        site.scan(message("spam", 1000 + number), "other@example.org")
+
+
 def tomorrow(monkeypatch):
     monkeypatch.setattr(time, "time", lambda real=time.time: real() + 86_400)
 
@@ -93,8 +101,10 @@ def test_lost_mail_is_listed_once_and_one_step_rescues_it(site_with, each_doveco
     assert third not in ids_in(dovecot, ann, "Junk")
 
 
+@pytest.mark.slow
 def test_it_has_ten_lines_at_most(site_with, dovecot, database_url):
     site, user = site_with(dovecot, database_url), new_user()
+    fill_junk(site, 48)
     for number in range(12):
         deliver(site, dovecot, newsletter(number), user)
     send(site)
@@ -123,6 +133,7 @@ def test_a_user_stops_it_and_starts_it_again(site, dovecot, monkeypatch):
     send(site)
     follow(site, digests_of(dovecot, user)[0], "stop", user)
     lose(site, dovecot, user, 2)
+    fill_junk(site, 4)
     tomorrow(monkeypatch)
     send(site)
     assert len(digests_of(dovecot, user)) == 1
@@ -144,6 +155,24 @@ def test_a_new_block_is_told_once_and_can_be_lifted(site, dovecot, monkeypatch):
     assert site.filter.classify(letters[2], user).decided_by == "known-sender"
     follow(site, digest, "unblock", user)
     assert site.filter.classify(letters[2], user).decided_by == "tokens"
+
+
+def test_the_nights_guess_that_it_is_spam_does_not_hide_it(site, dovecot):
+    user, own_words = new_user(), " ".join(f"club{letter}" for letter in ascii_lowercase)
+    deliver(site, dovecot, raw := newsletter(1) + own_words.encode(), user)
+    for number in range(3):
+        deliver(site, dovecot, message("spam", 900 + number, body="casino prize bonus offer"), user)
+    site.filter.train([("spam", raw)], bulk=True)
+    assert site.filter.lessons(1)[0].weight
+    (draft,) = site.filter.digests.drafts(time.time())
+    assert [entry.subject for entry in draft.entries] == ["Club news 1"]
+
+
+def test_a_known_sender_without_proof_is_said_to_be_that(site, dovecot):
+    site.add_rule("allow", "news@club.example", user := new_user())
+    lose(site, dovecot, user)
+    send(site)
+    assert "could not be proven" in text_of(digests_of(dovecot, user)[0])
 
 
 def test_a_reported_phish_is_offered_to_nobody(site, dovecot):

@@ -87,7 +87,7 @@ function earlierRuns(runs) {
   const columns = [
     ["Time", ".note", (run) => shortTime(run.time)],
     ["Subject", ".cut.wide", (run) => link(runAddress(run), subjectOf(run))],
-    ["Outcome", ".note.wrap", progressOf],
+    ["Outcome", ".note", progressOf],
   ];
   return card("Earlier clean-ups", table(columns, runs, (run) => leadsTo(() => runAddress(run))));
 }
@@ -101,7 +101,7 @@ function runView(id) {
   const path = `cleanups/${encodeURIComponent(id)}`;
   const columns = [
     ["User", ".cut.labelled", (copy) => el("bdi", copy.user)],
-    ["Outcome", ".wrap", outcomeOf],
+    ["Outcome", ".cut", outcomeOf],
     ["Subject", ".cut.wide", (copy) => opener(copy.id, subjectOf(copy))],
   ];
   const load = (offset) => get(`${path}/copies`, { text: params().text, offset });
