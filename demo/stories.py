@@ -16,8 +16,8 @@ _OFFERS = (
 )
 _PHISH = (
     "Salary slips now live in a new portal. All staff must sign on there once, using their usual\n"
-    "login, before this month's pay run closes. Anyone who misses that gets paid late. Let me\n"
-    "know if https://docs-viewer.example/payroll gives any trouble. Thanks. Reference {}."
+    "login, before this month's pay run closes. Anyone who misses that gets paid late. It is\n"
+    "at https://docs-viewer.example/payroll from Thursday. Reference {}."
 )
 
 
