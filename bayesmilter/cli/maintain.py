@@ -7,6 +7,7 @@ import click
 from bayesmilter.cli.options import json_option, with_filter
 from bayesmilter.cli.output import print_json
 from bayesmilter.filter import Filter
+from bayesmilter.recheck.campaigns import watch_for_campaigns
 
 
 @click.command()
@@ -21,6 +22,7 @@ def maintain(spam_filter: Filter, no_wait: bool, as_json: bool) -> None:
     It is safe beside a running daemon, which does the same by itself.
     """
     done = spam_filter.maintain(wait_for_disputes=not no_wait)
+    watch_for_campaigns(spam_filter)
     if as_json:
         print_json(asdict(done))
     else:

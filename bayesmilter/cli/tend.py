@@ -30,8 +30,11 @@ from bayesmilter.tending.tender import Tender
     metavar="USER",
     help="The daemon's user, as whom it opens the store.  [default: the owner of its folder]",
 )
+@click.option("--retire", metavar="HOST", help="Only forget a host on which it no longer runs.")
 @with_settings
-def tend(settings: Settings, once: bool, only_due: bool, account: str | None) -> None:
+def tend(
+    settings: Settings, once: bool, only_due: bool, account: str | None, retire: str | None
+) -> None:
     """Move mail for the console and for users' rescues, and do the daily jobs.
 
     Those are a backup, learning from the mailboxes, and the digest. Run it as root on each host
@@ -41,6 +44,10 @@ def tend(settings: Settings, once: bool, only_due: bool, account: str | None) ->
         raise click.UsageError("--only-due needs --once")
     with Filter(settings, keep_open=False) as spam_filter:
         work_as(account, spam_filter.store_file)
+        if retire is not None:
+            if not spam_filter.tending.retire(retire):
+                raise InputError(f"tend has not run on a host named {retire!r}")
+            return
         if once:
             if failures := Tender(spam_filter).run_once(only_due):
                 raise InputError("; ".join(failures))

@@ -98,10 +98,11 @@ class TendingPart:
         """`done` is when it last ran to its end, and `failure` what went wrong at the last try."""
         set_mark(self.database, tending.mark_of(host, job), done, failure)
 
-    def retire(self, host: str) -> None:
-        """Forgets a host whose `tend` was removed, so that nothing warns that it has stopped."""
-        own = tending.mark_of(host)
-        names = [name for name in read_marks(self.database) if f"{name} ".startswith(f"{own} ")]
+    def retire(self, host: str) -> bool:
+        """Forgets a host, so that nothing warns that it has stopped. Says whether it was known."""
+        marks, own = read_marks(self.database), tending.mark_of(host)
+        names = [x for x in marks if x.startswith(f"{own} ") or x == own] if own in marks else []
         with self.database.write() as connection:
             for name in names:
                 delete_mark(connection, name)
+        return bool(names)

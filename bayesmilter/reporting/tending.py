@@ -1,5 +1,7 @@
 """How each host's `tend` is doing, and the warnings about it and about campaigns."""
 
+import shlex
+
 from bayesmilter.config.settings import Settings
 from bayesmilter.records.tending import TendHost
 from bayesmilter.store.db.database import Database
@@ -38,19 +40,21 @@ def tend_hosts(database: Database, now: float) -> list[TendHost]:
                     failures={job: cause for job, cause in jobs.items() if cause},
                 )
             )
-    return hosts
+    # An SQLite store is on one machine, whose name may change, as a container's does.
+    return sorted(hosts, key=lambda host: host.last_ran)[-1:] if database.path else hosts
 
 
 def stopped_warning(database: Database, settings: Settings, now: float) -> str | None:
     hosts = tend_hosts(database, now)
     if settings.digest.enabled and not hosts:
         return "The digest is on, but none is sent until `bayesmilter tend` runs."
-    stopped = [f"{x.name} since {local_time(x.last_ran)}" for x in hosts if x.has_stopped]
-    if not stopped:
+    if not (stopped := [host for host in hosts if host.has_stopped]):
         return None
+    where = ", or on ".join(f"{host.name} since {local_time(host.last_ran)}" for host in stopped)
     return (
-        f"`bayesmilter tend` has not run on {', or on '.join(stopped)}. Until it does, rescued mail"
-        " stays in Junk, and there is no digest, nightly learning or backup."
+        f"`bayesmilter tend` has not run on {where}. Until it does, rescued mail"
+        " stays in Junk, and there is no digest, nightly learning or backup. If the host is gone,"
+        f" run `bayesmilter tend --retire {shlex.quote(stopped[0].name)}`."
     )
 
 

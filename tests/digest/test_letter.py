@@ -44,6 +44,12 @@ def test_both_parts_have_every_line_and_step():
         assert [step(subject) for subject in subjects] == [*numbered, Step(ID, switch="stop")]
 
 
+@pytest.mark.parametrize("user", ["ann", "jörg@exämple.org", 'a "b",c@example.org'])
+def test_any_user_can_be_written_to(user):
+    mail, text, _ = parts(written(replace(SAMPLE, user=user)))
+    assert (len(mail["To"].addresses), "Garden Club" in text) == (1, True)
+
+
 def test_only_the_topmost_header_marks_a_digest():
     assert is_digest(parse(written(), LIMITS), "X-Bayesmilter")
     assert not is_digest(parse(b"X-Bayesmilter: ham; id=1\n" + written(), LIMITS), "X-Bayesmilter")

@@ -182,7 +182,10 @@ def test_a_tend_that_has_stopped_is_a_warning_until_it_is_retired(site, monkeypa
     assert "tend-stopped" not in codes()
     monkeypatch.setattr(time, "time", lambda now=time.time(): now + 700)  # noqa: B008
     assert "tend-stopped" in codes()
-    site.filter.tending.retire("imap1")
+    assert "has not run" in refusal(
+        run("tend", "--retire", "", "--database", site.url, check=False)
+    )
+    run("tend", "--retire", "imap1", "--database", site.url)
     assert "tend-stopped" not in codes()
 
 
