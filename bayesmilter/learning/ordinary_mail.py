@@ -65,10 +65,12 @@ def self_learning(database: Database, settings: Settings, now: float) -> SelfLea
         return off("untrained", "The filter gives no verdicts yet.")
     users = store.count_users_who_report(database, now - MONTH)
     if not users:
-        return off("few-reports", "No user has reported mail in 30 days, so silence says nothing.")
+        return off(
+            "few-reports", "No user has taught the site in 30 days, so silence says nothing."
+        )
     who = "1 user has" if users == 1 else f"{users:,} users have"
     return SelfLearning(
-        True, "users-report", f"{who} reported mail in 30 days, so their silence means consent."
+        True, "users-report", f"{who} taught the site in 30 days, so their silence means consent."
     )
 
 

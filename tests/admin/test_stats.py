@@ -99,7 +99,7 @@ def test_the_state_of_learning(database, database_url):
     assert stats.learning.upkeep.last_round and stats.learning.upkeep.lessons_since == 0
     shown = run("stats", "--database", database_url).stdout
     assert f"{lost.mistakes} of 70 lessons" in shown
-    assert "off. No user has reported" in shown
+    assert "off. No user has taught" in shown
 
 
 def test_warnings_about_stolen_accounts_and_rules_that_cannot_work(trained):

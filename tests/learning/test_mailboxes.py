@@ -2,12 +2,14 @@
 
 import os
 import time
+from functools import partial
 
 import pytest
 import sqlalchemy as sa
 
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import InputError
+from bayesmilter.filter import Filter
 from bayesmilter.learning import ordinary_mail
 from bayesmilter.site_training.labels import Left
 from bayesmilter.site_training.learning import carry_out
@@ -16,7 +18,7 @@ from bayesmilter.site_training.tree import Tree
 from bayesmilter.store.db import schema
 from tests.support.mail import message, mixed_message
 from tests.support.mailboxes import write
-from tests.support.store import record_scans
+from tests.support.store import labelled_mail, record_scans
 
 ANN = "ann@example.org"
 SPAM, HAM, ODD = message("spam", 900), message("ham", 900), mixed_message(1, spam_share=1)
@@ -35,13 +37,20 @@ def maildir(tmp_path, monkeypatch):
 
 @pytest.fixture
 def night(site, tmp_path):
-    def run():
+    def run(site=site):
         planner = Planner(site.settings, site, on_skip=lambda skipped: None)
         planner.make(Tree(10**6).folders(str(tmp_path / "mail")))
         carry_out(planner, site)
         return planner.plan
 
     return run
+
+
+@pytest.fixture
+def sqlite_or_postgres(site, database_url):
+    with Filter(Settings(database=database_url)) as spam_filter:
+        spam_filter.train(labelled_mail())
+        yield spam_filter
 
 
 def lessons_about(site, raw):
@@ -118,7 +127,8 @@ def test_a_muted_users_folders_teach_nothing(site, maildir, night):
     assert night().total(Left.MUTED) == 1 and not site.lessons(reporter="train-site")
 
 
-def test_a_second_run_reads_only_what_has_changed(site, maildir, night):
+def test_a_second_run_reads_only_what_has_changed(sqlite_or_postgres, maildir, night):
+    site, night = sqlite_or_postgres, partial(night, sqlite_or_postgres)
     write(
         maildir, {"new/1": tagged("ham", HAM), "cur/2:2,S": b"", "cur/3:2,S": tagged("spam", SPAM)}
     )

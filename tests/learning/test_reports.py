@@ -218,7 +218,8 @@ def test_a_report_is_one_transaction_and_one_reading(site, monkeypatch):
     assert (len(begun), len(parsed)) == (1, 1)
 
 
-def test_a_run_of_rescued_spam_teaches_nobody_else_and_is_named(site):
+def test_a_run_of_rescued_spam_teaches_nobody_else_and_is_named(site_on_each_database):
+    site = site_on_each_database
     probes = [message("spam", n) for n in range(900, 910)]
     before = [site.classify(raw).log_odds for raw in probes]
     rescued = [message("spam", n) for n in range(300, 312)]

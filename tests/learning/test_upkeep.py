@@ -132,7 +132,8 @@ def test_spam_that_a_trial_only_tagged_is_not_learned_then_or_later(site, hard):
     assert {x.label for x in undisputed(site)} == {"ham"}
 
 
-def test_a_site_that_overflows_the_journal_learns_from_a_sample(site, hard):
+def test_a_site_that_overflows_the_journal_learns_from_a_sample(site_on_each_database, hard):
+    site = site_on_each_database
     report_mistakes(site)
     site.settings = Settings(journal={"max_token_entries": 40, "max_entries": 50})
     early = [message("ham", n, subject="early") for n in range(300, 360)]
