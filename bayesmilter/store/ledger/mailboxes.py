@@ -32,7 +32,9 @@ def write_seen(database: Database, folders: Mapping[int, Keys | None], now: floa
                 if (seen := folders[key]) is not None:
                     values = {"time": now, "seen": pack(seen)}
                     row = insert(connection, mailboxes).values(key=key, **values)
-                    connection.execute(row.on_conflict_do_update(["key"], set_=values))
+                    connection.execute(
+                        row.on_conflict_do_update(index_elements=["key"], set_=values)
+                    )
     with database.write() as connection:
         connection.execute(sa.delete(mailboxes).where(mailboxes.c.time < now - _KEPT_DAYS * DAY))
 
