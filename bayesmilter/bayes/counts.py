@@ -9,7 +9,6 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesmilter.batches import batches
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.tokenizer.tokens import Keys
 
@@ -184,14 +183,13 @@ class CountTable:
             self.totals = self.totals.plus(label, weight, lessons)
 
     def count_all(self, lessons: Sequence[tuple[Keys, Label, int]]) -> None:
-        """Adds to the weights of many lessons, which are among the totals already."""
-        for batch in batches(lessons, LESSONS_AT_ONCE):
-            keys, places = numbered([own for own, _, _ in batch])
-            change = np.zeros((len(keys), 2), np.int32)
-            for at, (_, label, weight) in zip(places, batch, strict=True):
-                change[:, column_of(label)][at] += weight
-                self.totals = self.totals.plus(label, weight, 0)
-            self.add(keys, change)
+        """Adds to the weights of a batch of lessons, which are among the totals already."""
+        keys, places = numbered([own for own, _, _ in lessons])
+        change = np.zeros((len(keys), 2), np.int32)
+        for at, (_, label, weight) in zip(places, lessons, strict=True):
+            change[:, column_of(label)][at] += weight
+            self.totals = self.totals.plus(label, weight, 0)
+        self.add(keys, change)
 
     def add(self, keys: Keys, change: Counts) -> None:
         """`keys` are sorted and distinct; `change` is one row for each, or one for all."""

@@ -18,7 +18,7 @@ from bayesmilter.store.models.personal import make_again
 from bayesmilter.tokenizer.tokens import Keys
 
 _CHANGES_KEPT_SECONDS = 30  # a daemon that is further behind loads all the counts again
-_ROWS_IN_A_STATEMENT = 500  # on SQLite, twice as quick as a statement for each
+_SQLITE_ROWS, _POSTGRES_ROWS = 500, 50_000  # in one statement
 
 
 class PendingModel:
@@ -59,19 +59,17 @@ class PendingModel:
             " ON CONFLICT (key) DO UPDATE"
             f" SET spam = {table}.spam + excluded.spam, ham = {table}.ham + excluded.ham"
         )
-        if self._connection.dialect.name == "sqlite":
-            rows = np.column_stack((keys, counts))
-            for start in range(0, len(rows), _ROWS_IN_A_STATEMENT):
-                some = rows[start : start + _ROWS_IN_A_STATEMENT]
-                values = ", ".join(["(?, ?, ?)"] * len(some))
-                statement = f"INSERT INTO {table} VALUES {values}" + add
-                self._connection.exec_driver_sql(statement, tuple(some.ravel().tolist()))
-        else:
-            columns = (keys.tolist(), *counts.T.tolist())
-            source = "unnest(%s::bigint[], %s::integer[], %s::integer[])"
-            arrays = tuple("{" + str(column)[1:-1] + "}" for column in columns)
-            statement = f"INSERT INTO {table} SELECT * FROM {source}" + add
-            self._connection.exec_driver_sql(statement, arrays)
+        is_sqlite = self._connection.dialect.name == "sqlite"
+        rows, step = np.column_stack((keys, counts)), _SQLITE_ROWS if is_sqlite else _POSTGRES_ROWS
+        for start in range(0, len(rows), step):
+            some = rows[start : start + step]
+            if is_sqlite:
+                source = "VALUES " + ", ".join(["(?, ?, ?)"] * len(some))
+                values = tuple(some.ravel().tolist())
+            else:
+                source = "SELECT * FROM unnest(%s::bigint[], %s::integer[], %s::integer[])"
+                values = tuple("{" + str(column)[1:-1] + "}" for column in some.T.tolist())
+            self._connection.exec_driver_sql(f"INSERT INTO {table} {source}{add}", values)
 
 
 class Change:

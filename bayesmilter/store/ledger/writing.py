@@ -7,7 +7,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from bayesmilter.batches import batches
-from bayesmilter.bayes.counts import NO_KEYS, CountTable, counts_of
+from bayesmilter.bayes.counts import LESSONS_AT_ONCE, NO_KEYS, CountTable, counts_of
 from bayesmilter.bayes.fingerprints import fingerprints
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.records.imprint import Imprint
@@ -26,7 +26,7 @@ from bayesmilter.text import printable
 from bayesmilter.tokenizer.tokens import Keys
 
 _REWEIGHED_AT_ONCE = 200  # lessons in one transaction: a report waits for no more
-_FIRST_WEIGHED_AT_ONCE = 4000  # which take a few seconds
+_FIRST_WEIGHED_AT_ONCE = 25_000  # A report may have to be sent again meanwhile.
 
 
 def count_lesson(
@@ -161,15 +161,15 @@ def _reweigh(change: Change, version: int, wanted: Mapping[int, Weight]) -> None
     before = weights_by_lesson(connection, version, list(wanted))
     is_wanted = among(connection, lessons.c.id, list(before))
     counted = select_lessons(connection, is_wanted, lessons.c.is_counted)
-    keys = keys_by_lesson(connection, version, [lesson.id for lesson in counted])
-    changes = []
-    for lesson in counted:
-        assert lesson.label
-        old, new = before[lesson.id], wanted[lesson.id]
-        changes.append((keys[lesson.id], lesson.label, new.times - old.times))
-        if more := new.is_fingerprinted - old.is_fingerprinted:
-            table.add(np.sort(fingerprints(keys[lesson.id])), counts_of(lesson.label, more))
-    table.count_all(changes)
+    for batch in batches(counted, LESSONS_AT_ONCE):
+        keys, changes = keys_by_lesson(connection, version, [lesson.id for lesson in batch]), []
+        for lesson in batch:
+            assert lesson.label
+            old, new = before[lesson.id], wanted[lesson.id]
+            changes.append((keys[lesson.id], lesson.label, new.times - old.times))
+            if more := new.is_fingerprinted - old.is_fingerprinted:
+                table.add(np.sort(fingerprints(keys[lesson.id])), counts_of(lesson.label, more))
+        table.count_all(changes)
     for weight in {wanted[x] for x in before}:
         is_chosen = among(connection, weights.c.id, [x for x in before if wanted[x] == weight])
         statement = sa.update(weights).where(is_chosen, weights.c.token_version == version)
