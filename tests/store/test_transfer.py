@@ -75,6 +75,31 @@ def test_a_rebuild_makes_do_with_an_export_that_is_cut_short(source, database):
     assert integrity.verify(database).agrees
 
 
+def test_nothing_takes_half_an_import_for_the_whole(source, spam_filter, database):
+    with pytest.raises(InputError, match="cut short"):
+        import_lines(database, list(export_lines(source))[:300])
+    for act in (
+        lambda: spam_filter.set_standing("admin", "trusted"),
+        lambda: spam_filter.undo(1),
+        lambda: spam_filter.users.erase(["user@example.org"]),
+        lambda: list(export_lines(database)),
+    ):
+        with pytest.raises(StoreError, match="an import is unfinished"):
+            act()
+    assert spam_filter.classify(message("spam", 900)).label == "unsure"
+
+
+def test_rules_that_were_added_before_an_import_keep_none_out(spam_filter, database, tmp_path):
+    with Filter(Settings(database=f"sqlite:///{tmp_path}/old.db")) as old:
+        old.rules.add_list("allow", "@a.example\n@b.example")
+        export = list(export_lines(old.database))
+    spam_filter.rules.add("block", "@c.example")
+    for _ in ("import", "rerun"):
+        import_lines(database, export)
+    spam_filter.rules.add("block", "@d.example")
+    assert [(x.id, x.sender[1]) for x in spam_filter.rules.find()] == list(enumerate("cabd", 1))
+
+
 def test_an_export_is_one_snapshot_while_others_learn(spam_filter, database, tmp_path):
     spam_filter.train(labelled_mail(), reporter="admin")
     before, export = all_counts(database), export_lines(database)

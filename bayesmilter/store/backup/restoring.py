@@ -117,7 +117,8 @@ def _replace_rows(database: Database, scratch: Database, kept: Path) -> None:
             target.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
             names = ", ".join(f'"{table.name}"' for table in tables)
             target.exec_driver_sql(f"LOCK TABLE {names} IN EXCLUSIVE MODE")
-        write_lines(kept, export_lines(database))  # under the lock, so that it lacks no report
+        # This is under the lock, so that it lacks no report.
+        write_lines(kept, export_lines(database, even_if_partial=True))
         for table in reversed(tables):
             target.execute(sa.delete(table))
         for table in tables:

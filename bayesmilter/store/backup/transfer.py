@@ -83,7 +83,9 @@ class ExportHeader:
     models: list[Row]
 
 
-def export_lines(database: Database) -> Iterator[bytes]:
+def export_lines(database: Database, *, even_if_partial: bool = False) -> Iterator[bytes]:
+    if not even_if_partial:  # Half a store would pass for a whole backup.
+        require_no_import(database)
     with database.read() as connection:
         read_state(connection)  # refuses tokens that we do not know
         yield _line(
@@ -126,6 +128,8 @@ def load_lines(database: Database, lines: Iterable[bytes]) -> ExportHeader:
     for name, group in groupby(_rows(numbered, header), key=lambda pair: pair[0]):
         for rows in batches((row for _, row in group), BATCH):
             with database.write() as connection:
+                if name == "rules":
+                    _number_after_stored_rules(connection, rows)
                 for table, some in _by_table(name, rows).items():
                     if some:
                         connection.execute(insert(connection, table).on_conflict_do_nothing(), some)
@@ -277,6 +281,13 @@ def _claim(database: Database, header: ExportHeader) -> None:
         connection.execute(sa.insert(schema.models), models)
         for mark in (_MARK, UNFINISHED_IMPORT):
             write_mark(connection, mark, time.time(), header.export_id)
+
+
+def _number_after_stored_rules(connection: sa.Connection, rules: list[Row]) -> None:
+    """A store without lessons may have rules, and one of the same id would keep these out."""
+    last = connection.scalar(sa.select(sa.func.max(schema.rules.c.id))) or 0
+    for rule in rules:
+        rule["id"] = last = max(rule["id"], last + 1)
 
 
 def _by_table(name: str, rows: list[Row]) -> dict[sa.Table, list[Row]]:
