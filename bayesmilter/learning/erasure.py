@@ -9,6 +9,7 @@ from bayesmilter.learning import ledger
 from bayesmilter.people.directory import Directory
 from bayesmilter.records.lessons import Kind, Lesson, Route
 from bayesmilter.records.people import Erased
+from bayesmilter.store.backup.transfer import require_no_import
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.values import stored_name
 from bayesmilter.store.ledger.change import changing
@@ -20,15 +21,17 @@ from bayesmilter.text import printable
 
 def erase(database: Database, settings: Settings, typed: Sequence[str], dry_run: bool) -> Erased:
     """It is safe to run again. Raises InputError for a name that is only someone else's."""
+    require_no_import(database)  # Its rerun would bring them back.
     directory = Directory(settings)
     person = _person(typed, directory, settings)
     with database.read() as connection:
         for name in typed:
             readers = directory.readers_of(name)
-            is_anothers = set(readers).isdisjoint(person.names)
-            if is_anothers and not traces.has_own_data(
-                connection, _person([name], directory, settings)
-            ):
+            if directory.address_of(name) in readers or set(readers) <= set(person.names):
+                continue
+            # The journal keeps mail to an alias for several under its name, but it is theirs.
+            alone = _person([name], directory, settings)
+            if not traces.has_own_data(connection, alone, counting_mail=len(readers) == 1):
                 raise InputError(
                     f"nothing was erased: mail to {printable(name, 254)} goes to"
                     f" {', '.join(readers)}, and nothing is kept under its own name"

@@ -5,6 +5,8 @@ from bayesmilter.config.settings import Settings
 from bayesmilter.errors import InputError
 from bayesmilter.filter import Filter
 from bayesmilter.learning import integrity
+from bayesmilter.mail.envelope import Envelope
+from bayesmilter.records.lessons import HeldReport
 from bayesmilter.records.people import Erased
 from bayesmilter.store.backup.transfer import export_lines
 from bayesmilter.store.db.database import Database
@@ -115,3 +117,26 @@ def test_erasing_a_user_spares_what_an_admin_of_that_login_trained(database):
     site.learn(message("spam", 500), "spam", reporter="root")
     assert site.users.erase(["root@example.org"]).lessons == 0
     assert len(site.lessons(reporter="root")) == 21
+
+
+def test_an_alias_for_several_takes_none_of_their_history(database):
+    aliases = {"team@example.org": [ALICE, DIRK]}
+    record_scans(database, message("ham"), to=tuple(aliases), users={"aliases": aliases})
+    site = site_with(database, aliases)
+    for names in (["team"], [ALICE, "team"]):
+        with pytest.raises(InputError, match=f"goes to {ALICE}, {DIRK}"):
+            site.users.erase(names)
+    assert len(site.journal.search(9)) == 1
+
+
+def test_no_column_keeps_the_address(database):
+    site, raw = site_with(database, {}), sent_by(ALICE, "ham")
+    site.settings = Settings(milter={"score_authenticated": True})
+    site.check(Envelope("milter", DIRK, (DAVE,), login=DIRK), raw)  # He writes on her behalf.
+    site.flush_journal()
+    site.tending.note_job("host", "digests", 0, f"no mailbox for {ALICE}")
+    stray = "1", 0, "untrusted", "", "spam", "address", "", "alice+x@example.org", ""
+    site.held.hold(HeldReport(*stray), b"")
+    assert site.users.erase([ALICE]) == Erased([ALICE], 0, 0, 1)
+    assert len(site.journal.search(9)) == 1
+    assert b"alice" not in b"".join(export_lines(database))

@@ -21,7 +21,10 @@ from bayesmilter.tokenizer.tokens import Keys
 from bayesmilter.tokenizer.typed import typed_token
 
 _ERASED = "[erased]"
-_TEXTS_OF_AN_ENTRY = ("sender", "author", "subject", "clues", "detail", "search", "message_id_text")
+_TEXTS_OF_AN_ENTRY = (
+    *("sender", "author", "sender_name", "subject"),
+    *("clues", "detail", "search", "message_id_text"),
+)
 
 
 class Person:
@@ -51,11 +54,11 @@ class TracedEntry(NamedTuple):
     has_other_recipients: bool
 
 
-def has_own_data(connection: sa.Connection, person: Person) -> bool:
+def has_own_data(connection: sa.Connection, person: Person, counting_mail: bool) -> bool:
     """Says whether anything is kept under one of these names, as a user."""
     columns = (
         lessons.c.user,
-        journal_recipients.c.user,
+        *([journal_recipients.c.user] if counting_mail else []),
         journal.c.login,
         rules.c.owner,
         schema.contacts.c.user,
@@ -103,7 +106,8 @@ def messages_naming(connection: sa.Connection, person: Person) -> set[str]:
 def held_reports_of(connection: sa.Connection, person: Person) -> list[str]:
     held = held_reports.c
     whose = sa.func.coalesce(sa.func.nullif(held.reporter, ""), held.sender)
-    return list(connection.scalars(sa.select(held.id).where(whose.in_(person.names))))
+    rows = connection.execute(sa.select(held.id, whose))
+    return [report_id for report_id, name in rows if name in person.names or person.is_in(name)]
 
 
 def unname_lessons(change: Change, person: Person, identities: Sequence[str]) -> None:
@@ -140,7 +144,7 @@ def delete_traces(
         *((x, names) for x in rules.c["owner", "sender"]),
         *((table.c.id, doomed) for table in reversed(schema.JOURNAL_TABLES)),
     ):
-        connection.execute(sa.delete(column.table).where(among(connection, column, keys)))
+        connection.execute(sa.delete(column.table).where(among(connection, column, list(keys))))
     connection.execute(sa.delete(journal_recipients).where(_went_to(person)))
     erase_contacts(connection, names)
     for column in (rules.c.author, lessons.c.reporter):
@@ -148,6 +152,13 @@ def delete_traces(
         connection.execute(sa.update(column.table).where(is_theirs).values({column: _ERASED}))
     _unname_entries(connection, person, kept)
     _unname_held_reports(connection, person)
+    for key, text in (
+        schema.marks.c["name", "note"],
+        *(table.c["id", "claims"] for table in schema.journal_tokens.values()),
+    ):
+        for found, old in _mentioning(connection, key, text, person).items():
+            unnamed = {text: person.removed_from(old)}
+            connection.execute(sa.update(key.table).where(key == found).values(unnamed))
 
 
 def _went_to(person: Person) -> sa.ColumnElement[bool]:
@@ -180,10 +191,11 @@ def _unname_held_reports(connection: sa.Connection, person: Person) -> None:
 
 def _mentioning(
     connection: sa.Connection, key: sa.Column[Any], text: sa.Column[str], person: Person
-) -> list[Any]:
+) -> dict[Any, str]:
+    """Returns each text that names them, by its key."""
     may_hold = sa.or_(sa.false(), *(text.icontains(x, autoescape=True) for x in person.addresses))
     rows = connection.execute(sa.select(key, text).where(may_hold))
-    return [row[0] for row in rows if person.is_in(row[1])]
+    return {row[0]: row[1] for row in rows if person.is_in(row[1])}
 
 
 def _has_token_for(address: str, keys: Keys) -> bool:
