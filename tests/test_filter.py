@@ -56,6 +56,12 @@ def test_it_opens_by_a_settings_file(tmp_path, sqlite_url):
         lambda x: x.undo(until="7d"),
         lambda x: x.undo(until=float("nan")),
         lambda x: x.undo(user=""),
+        lambda x: x.undo(user="Name <>"),
+        lambda x: x.undo(user="\xa0"),
+        lambda x: x.undo(user="\u200e"),
+        lambda x: x.learn(message("spam"), "spam", "@example.org"),
+        lambda x: x.set_standing("Name <>", "muted"),
+        lambda x: x.users.erase(["Name <>"]),
         lambda x: x.undo(reporter=" "),
         lambda x: x.undo(before_id=9),
         lambda x: x.undo(True),
@@ -80,3 +86,10 @@ def test_it_opens_by_a_settings_file(tmp_path, sqlite_url):
 def test_bad_input_gets_a_clear_error(sqlite_url, misuse):
     with bayesmilter.open(sqlite_url) as spam_filter, pytest.raises(InputError):
         misuse(spam_filter)
+
+
+@pytest.mark.parametrize("count", [10, 11])
+def test_training_passes_over_an_empty_file(sqlite_url, count):
+    with bayesmilter.open(sqlite_url) as spam_filter:
+        spam_filter.train(("spam", message("spam", n) if n else b"\n") for n in range(count))
+        assert spam_filter.learned() == {"spam": count - 1, "ham": 0}

@@ -69,7 +69,10 @@ class FeedbackDesk:
         try:
             if report.route in FORWARDED or not report.reporter.strip(" <>"):
                 require_trusted(report, message)
-            origin = self._filter.origin(report.reporter, route=report.route)
+            try:
+                origin = self._filter.origin(report.reporter, route=report.route)
+            except InputError as error:
+                raise Untrusted(str(error)) from None
             if step := step_in(report, message):
                 corrections = take_step(self._filter, step, report, origin)
             else:

@@ -250,7 +250,7 @@ class Filter:
 
     def user_of(self, name: str) -> User:
         """Returns the one name under which this person's data is kept."""
-        return Directory(self.settings).user_of(arguments.text(name, "user"))
+        return arguments.user(name, self.settings)
 
     # The ledger
 

@@ -4,7 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from bayesmilter.bayes.verdict import Label
+from bayesmilter.config.settings import Settings
 from bayesmilter.errors import InputError
+from bayesmilter.people.directory import Directory
+from bayesmilter.records.people import User
 from bayesmilter.text import printable
 
 T = TypeVar("T")
@@ -45,6 +48,14 @@ def text(typed: str, name: str) -> str:
     if not of_type(typed, str, name, "text").strip(" \t\r\n<>"):
         raise InputError(f"{name} must not be empty")
     return typed
+
+
+def user(typed: str, settings: Settings) -> User:
+    """An unset variable also leaves "Name <>" and "@example.org", which name nobody."""
+    found = Directory(settings).user_of(text(typed, "user"))
+    if not all(part.strip() for part in printable(found).rsplit("@", 1)):
+        raise InputError(f"a user is a login or a whole address, not {printable(typed, 80)!r}")
+    return found
 
 
 def number(value: int, name: str) -> int:

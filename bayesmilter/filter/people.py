@@ -27,11 +27,13 @@ from bayesmilter.records.people import (
     Standing,
     User,
 )
+from bayesmilter.reporting.groups import recipient_of
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.values import stored_name
+from bayesmilter.store.journal.entries import EntryFilter, find_entries
 from bayesmilter.store.journal.figures import aliases_of
 from bayesmilter.store.ledger.lessons import LessonFilter, find_lessons
-from bayesmilter.store.ledger.reporters import find_reporters
+from bayesmilter.store.ledger.reporters import find_reporters, users_logins
 from bayesmilter.store.people.blocks import lift_blocks
 from bayesmilter.store.people.contacts import count_contacts
 from bayesmilter.store.people.rules import SITE, find_rules, remove_rule, save_rules
@@ -59,12 +61,12 @@ class RulesPart:
 
     def as_list(self, action: str, user: str | None = None, domain: str | None = None) -> list[str]:
         """Returns the senders of one owner's rules, by default the site's."""
-        checked, owner = rules.action_of(action), rules.owner_of(self.settings, user, domain)
+        checked, owner = rules.action_of(action), self._owner(user, domain)
         return [x.sender for x in find_rules(self.database, owner or SITE) if x.action == checked]
 
     def find(self, user: str | None = None, domain: str | None = None) -> list[Rule]:
         """Returns one owner's, or else all, oldest first."""
-        return find_rules(self.database, rules.owner_of(self.settings, user, domain))
+        return find_rules(self.database, self._owner(user, domain))
 
     def remove(self, rule_id: int) -> Rule:
         return remove_rule(self.database, rule_id)
@@ -72,8 +74,15 @@ class RulesPart:
     def _save(
         self, action: RuleAction, senders: list[str], user: str | None, domain: str | None
     ) -> list[AddedRule]:
-        owner = rules.owner_of(self.settings, user, domain) or SITE
+        owner = self._owner(user, domain) or SITE
         return save_rules(self.database, action, senders, owner, "admin")
+
+    def _owner(self, user: str | None, domain: str | None) -> str | None:
+        return rules.owner_of(self.settings, user, domain, self._has_had_mail)
+
+    def _has_had_mail(self, login: str) -> bool:
+        wanted = EntryFilter(received_by=recipient_of(self.database, self.settings, login, None))
+        return bool(find_entries(self.database, wanted, 1))
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +107,7 @@ class UsersPart:
 
     def unblock(self, user: str, sender: str) -> bool:
         """Leaves the sender's mail to the tokens. Says whether any junking counted against them."""
-        name = Directory(self.settings).user_of(arguments.text(user, "user"))
+        name = arguments.user(user, self.settings)
         address = printable(canonical(arguments.text(sender, "sender")), 330)
         return lift_blocks(self.database, name, {address: math.inf})
 
@@ -112,30 +121,38 @@ class UsersPart:
         return with_harm(self.database, find_reporters(self.database), time.time())
 
     def reporter_named(self, typed: str) -> str:
-        """A name in the list of reporters means that reporter, even where a user shares it."""
+        """An admin in the list of reporters is that admin, even where a user shares the login."""
         name = stored_name(arguments.text(typed, "reporter").strip())
         is_listed = any(reporter.name == name for reporter in self.reporters())
-        return name if is_listed else Directory(self.settings).user_of(name)
+        if is_listed and name not in users_logins(self.database):
+            return name
+        return arguments.user(name, self.settings)
 
     def names_in_ledger(self, reporter: str) -> list[str]:
         """A login stands for its user's address, unless it has taught the site under that name."""
         name = stored_name(reporter.strip())
         lessons = find_lessons(self.database, LessonFilter(reporters=[name]), 1)
         is_an_admins = any(not x.user and x.kind != Kind.OLD_REPORT for x in lessons)
-        return [name] if is_an_admins else [name, Directory(self.settings).address_of(name)]
+        if is_an_admins:
+            return [name]
+        address = Directory(self.settings).address_of(name)
+        return [name, address, *self._listed_logins(address)]
 
     def set_standing(self, reporter: str, standing: str) -> int:
         if standing not in tuple(Standing):
             raise InputError("a standing is muted, trusted or ordinary")
         name = self.reporter_named(reporter)
-        return taking_back.set_standing(self.database, self.settings, name, Standing(standing))
+        names = list(dict.fromkeys([name, *self._listed_logins(name)]))
+        return taking_back.set_standing(self.database, self.settings, names, Standing(standing))
 
     def erase(self, names: Sequence[str], *, dry_run: bool = False) -> Erased:
         """Erases one person, given any of their addresses and logins."""
-        typed = [
-            printable(without_display_name(arguments.text(x, "user")).strip(" <>"), 254)
-            for x in names
-        ]
-        if not typed or any(name.startswith("@") or name.endswith("@") for name in typed):
-            raise InputError("a user is a login or a whole address, such as user@example.org")
+        if not [arguments.user(name, self.settings) for name in names]:
+            raise InputError("say whom to erase")
+        typed = [printable(without_display_name(name).strip(" <>"), 254) for name in names]
         return erasure.erase(self.database, self.settings, typed, dry_run)
+
+    def _listed_logins(self, user: str) -> list[str]:
+        """Returns those under which an earlier release put this user in the list of reporters."""
+        listed = users_logins(self.database) & {x.name for x in find_reporters(self.database)}
+        return [login for login in listed if Directory(self.settings).user_of(login) == user]

@@ -86,11 +86,12 @@ def due_flags(
             yield x, (x is current, x is current and is_counted, x.id in last)
 
 
-def set_standing(database: Database, name: str, standing: Standing) -> int:
+def set_standing(database: Database, names: Sequence[str], standing: Standing) -> int:
     """It also applies to their past reports. Returns how many messages those are about."""
     with changing(database) as change:
-        save_standing(change, name, standing)
-    return settle_reporters(database, [name])
+        for name in names:
+            save_standing(change, name, standing)
+    return settle_reporters(database, names)
 
 
 def settle_reporters(database: Database, names: Sequence[str]) -> int:

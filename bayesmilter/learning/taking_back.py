@@ -14,6 +14,7 @@ from bayesmilter.learning.weighing import weigh
 from bayesmilter.records.imprint import Imprint
 from bayesmilter.records.lessons import Kind, Lesson, NewLesson, Origin, Outcome, Undone
 from bayesmilter.records.people import Standing
+from bayesmilter.store.backup.transfer import require_no_import
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.turns import upkeep_turn
 from bayesmilter.store.ledger import trainings
@@ -33,14 +34,17 @@ def undo(database: Database, settings: Settings, doomed: Sequence[Lesson], dry_r
         return Undone(list(doomed), ledger.remove_all(database, ids), restored)
 
 
-def set_standing(database: Database, settings: Settings, name: str, standing: Standing) -> int:
+def set_standing(
+    database: Database, settings: Settings, names: Sequence[str], standing: Standing
+) -> int:
     """It also applies to their past reports. Returns how many messages those are about."""
+    require_no_import(database)
     before = current_state(database)
-    messages = ledger.set_standing(database, name, standing)  # A mute must not wait for upkeep.
+    messages = ledger.set_standing(database, names, standing)  # A mute must not wait for upkeep.
     if current_state(database).models != before.models:
         with upkeep_turn(database):
             now = current_state(database)
-            if _were_weighed(find_lessons(database, LessonFilter(reporters=[name])), now):
+            if _were_weighed(find_lessons(database, LessonFilter(reporters=names)), now):
                 weigh(database, settings, now.token_version, afresh=True)
     return messages
 
@@ -78,6 +82,7 @@ def _weighed_afterwards(
 ) -> Iterator[None]:
     """The other lessons' weights allowed for those that went, so they must change too."""
     with upkeep_turn(database):
+        require_no_import(database)
         standing, before = trainings.standing_trainings(database), current_state(database)
         yield
         if current_state(database).models == before.models:

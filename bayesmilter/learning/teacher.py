@@ -77,7 +77,7 @@ class Teacher:
         """Streams any amount of mail into the ledger. It is safe to run again if interrupted."""
         versions = sorted(current_state(self.database, self._features).models)
         readings = ((label, Reading(raw, self.settings, versions[-1])) for label, raw in mail)
-        readings = ((label, x) for label, x in readings if not self._is_digest(x))
+        readings = ((label, x) for label, x in readings if x.raw.strip() and not self._is_digest(x))
         first = list(islice(readings, MOST_CORRECTIONS + 1))
         if len(first) <= MOST_CORRECTIONS and not bulk:
             return Counter(self.correct(reading, label, origin).outcome for label, reading in first)

@@ -8,13 +8,14 @@ from bayesmilter.learning import changeover, ledger, ordinary_mail
 from bayesmilter.learning.estimate import ESTIMATE_MARK, renew_estimate
 from bayesmilter.learning.expiry import expire_lessons
 from bayesmilter.learning.weighing import is_due, is_out_of_date, weigh_model_in_use
+from bayesmilter.people.directory import Directory
 from bayesmilter.store.backup.transfer import require_no_import
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.db.marks import read_marks, set_mark
 from bayesmilter.store.db.turns import upkeep_turn
 from bayesmilter.store.journal.trimming import trim_journal, trim_large_entries
 from bayesmilter.store.ledger.held_reports import expire_held
-from bayesmilter.store.ledger.reporters import read_standings
+from bayesmilter.store.ledger.reporters import read_standings, users_logins
 from bayesmilter.store.models.counts import current_state
 from bayesmilter.store.models.figures import choose_extreme_tokens
 from bayesmilter.store.people.contacts import expire_contacts
@@ -97,9 +98,7 @@ class Upkeep:
         database, settings, started = self.database, self.settings, time.monotonic()
         current_state(database, settings.tokenizer.features)  # refuses the wrong store
         require_no_import(database)
-        with database.read() as connection:
-            standings = read_standings(connection)
-        ledger.settle_reporters(database, list(standings))  # A mute may have been interrupted.
+        self._apply_standings()
         changeover.look_after_old_model(database, settings, now)
         done = Round(
             trapped=ordinary_mail.learn_trapped(database, settings, now, wait),
@@ -114,6 +113,15 @@ class Upkeep:
         done.switched_tokenizer = changeover.consider_switch(database, settings, now)
         set_mark(database, FULL_ROUND, now, f"{time.monotonic() - started:.1f} s")
         return done
+
+    def _apply_standings(self) -> None:
+        """A mute may have been interrupted, or given to a login by an earlier release."""
+        with self.database.read() as connection:
+            standings = read_standings(connection)
+        ledger.settle_reporters(self.database, list(standings))
+        for login in users_logins(self.database) & standings.keys():
+            if (user := Directory(self.settings).user_of(login)) not in standings:
+                ledger.set_standing(self.database, [user], standings[login])
 
     def _weigh(self, done: Round) -> None:
         done.weighed, done.weights_changed = True, weigh_model_in_use(self.database, self.settings)

@@ -1,7 +1,7 @@
 """Rules as an admin types them or keeps them in a list, and which of them apply to a message."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from bayesmilter.addresses import ascii_domain, canonical, domain_of, without_extension
 from bayesmilter.config.settings import Settings
@@ -70,12 +70,14 @@ def senders_in(text: str, action: RuleAction) -> list[str]:
     return senders
 
 
-def owner_of(settings: Settings, user: str | None, domain: str | None) -> str | None:
+def owner_of(
+    settings: Settings, user: str | None, domain: str | None, has_had_mail: Callable[[str], bool]
+) -> str | None:
     """Returns None if neither is given. An empty name never means the whole site."""
     if user is not None and domain is not None:
         raise InputError("a rule is for a user or for a domain, not both")
     directory = Directory(settings)
-    if user is not None and _is_a_domain(canonical(user), directory):
+    if user is not None and _is_a_domain(canonical(user), directory, has_had_mail):
         user, domain = None, user
     if user is not None:
         owner: str = directory.user_of(user)
@@ -121,9 +123,11 @@ def matching_rules(book: RuleBook, owners: Sequence[str], claims: Claims) -> Ite
                 yield rule
 
 
-def _is_a_domain(name: str, directory: Directory) -> bool:
-    """Tells example.org from a login such as john.doe."""
+def _is_a_domain(name: str, directory: Directory, has_had_mail: Callable[[str], bool]) -> bool:
+    """Tells example.org from a login such as john.doe, or anna.li, which looks like a domain."""
     if "@" in name or "." not in name:
         return name.startswith("@")
     address = canonical("@" + name)
-    return directory.is_local(address) or is_top_level_domain(address.rpartition(".")[2])
+    if directory.is_local(address):
+        return True
+    return is_top_level_domain(address.rpartition(".")[2]) and not has_had_mail(name)

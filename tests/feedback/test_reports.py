@@ -167,3 +167,8 @@ def test_a_muted_users_report_is_not_said_to_be_learned(report, database):
     with pytest.raises(InputError, match="is muted"):
         FeedbackDesk(site).accept(held, "spam")
     assert (corrections(database), held_reasons(database)) == ([], ["unusable"])
+
+
+def test_a_report_by_a_login_that_names_nobody_is_held(report, database):
+    report(forward(ORIGINAL), route="milter", login="Name <>")
+    assert (corrections(database), held_reasons(database)) == ([], ["untrusted"])

@@ -1,6 +1,11 @@
 import pytest
 
 import bayesmilter
+from bayesmilter.bayes.verdict import Label
+from bayesmilter.config.settings import Settings
+from bayesmilter.learning import ledger
+from bayesmilter.records.lessons import Kind, NewLesson, Origin, Route
+from bayesmilter.records.people import Standing
 from bayesmilter.store.ledger import writing
 from tests.support.mail import message, mixed_message
 from tests.support.store import labelled_mail
@@ -74,3 +79,29 @@ def test_taking_back_reports_that_were_weighed_is_exact_at_once(site, how):
     else:
         site.set_standing("dirk@example.org", "muted")
     assert (scores(site)[0], site.threshold()) == before
+
+
+def reported_under_a_login(site):
+    """Earlier releases listed a user by their login."""
+    site.settings = Settings(feedback={"login_domain": "example.org"})
+    old = Origin(Kind.OLD_REPORT, "frank", Route.ACCEPTED)
+    lesson = NewLesson(site.read(mixed_message(1)).imprint([2]), Label.SPAM, old, 0.0)
+    ledger.record_all(site.database, "full", [lesson])
+
+
+@pytest.mark.parametrize("name", ["frank", "Frank@example.org"])
+def test_a_mute_reaches_all_that_a_user_reported_under_either_name(site, name):
+    reported_under_a_login(site)
+    assert site.set_standing(name, "muted") == 1
+    assert site.learn(mixed_message(2), "spam", "frank").kept_personal == "muted"
+    assert [x.is_counted for x in site.lessons(reporter=name)] == [False, False]
+    site.set_standing("frank@example.org", "ordinary")
+    site.maintain()
+    assert {x.standing for x in site.reporters()} == {"ordinary"}
+
+
+def test_a_mute_that_an_earlier_release_gave_to_a_login_holds(site):
+    reported_under_a_login(site)
+    ledger.set_standing(site.database, ["frank"], Standing.MUTED)
+    site.maintain()
+    assert site.learn(mixed_message(2), "spam", "frank").kept_personal == "muted"

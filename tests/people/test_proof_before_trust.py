@@ -6,7 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bayesmilter.config.settings import Settings
 from bayesmilter.errors import InputError
+from bayesmilter.filter import Filter
 from bayesmilter.mail.envelope import Envelope
 from bayesmilter.mail.splice import splice
 from bayesmilter.recheck.listing import find_differences
@@ -17,6 +19,7 @@ from tests.support.mail import message, verdict_of
 from tests.support.name_server import silent_name_server
 from tests.support.smtp_client import SmtpClient
 from tests.support.spamd_client import ask_spamd
+from tests.support.store import record_scans
 
 BANK, BOB, LIST = "notices@bank.example", "bob@partner.example", "garden@lists.example"
 THROUGH_THE_LIST = f"List-Id: <garden.lists.example>\nList-Post: <mailto:{LIST}>\n"
@@ -235,6 +238,12 @@ def test_rules_by_list_id(site, signers):
 )
 def test_a_bare_domain_as_the_owner_is_that_domain(site, typed, owner):
     assert site.rule("block", BANK, user=typed).owner == owner
+
+
+def test_a_login_that_looks_like_a_domain_is_the_user_who_gets_mail(sqlite_url):
+    with Filter(Settings(database=sqlite_url, feedback={"login_domain": "example.org"})) as site:
+        record_scans(site.database, message("ham"), to=("anna.li@example.org",))
+        assert site.rules.add("block", BANK, "Anna.Li").owner == "anna.li@example.org"
 
 
 @pytest.mark.slow

@@ -45,6 +45,14 @@ def find_reporters(database: Database) -> list[Reporter]:
     return sorted(found, key=lambda reporter: (-reporter.spam - reporter.ham, reporter.name))
 
 
+def users_logins(database: Database) -> set[str]:
+    """Returns the reporters without a domain who never taught as an admin."""
+    is_a_users = (lessons.c.user != "") | (lessons.c.kind == Kind.OLD_REPORT.value)
+    logins = sa.select(lessons.c.reporter).where(~lessons.c.reporter.contains("@"))
+    with database.read() as connection:
+        return set(connection.scalars(logins.where(is_a_users).except_(logins.where(~is_a_users))))
+
+
 def read_standings(connection: sa.Connection) -> dict[str, Standing]:
     return {row.name: Standing(row.standing) for row in connection.execute(sa.select(reporters))}
 
