@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from bayesmilter.filter import Filter
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 
 
 def open(database: str | None = None, config: str | os.PathLike[str] | None = None) -> "Filter":
