@@ -18,7 +18,10 @@ def open(database: str | None = None, config: str | os.PathLike[str] | None = No
     from pathlib import Path
 
     from bayesmilter.config.loading import load_settings
+    from bayesmilter.errors import ConfigError
     from bayesmilter.filter import Filter
 
+    if not isinstance(config, str | os.PathLike | None):
+        raise ConfigError(f"config must be a path, not {type(config).__name__}")
     flags = {} if database is None else {"database": database}
     return Filter(load_settings(None if config is None else Path(config), flags))

@@ -41,8 +41,9 @@ def test_it_opens_by_a_settings_file(tmp_path, sqlite_url):
     with bayesmilter.open(config=config) as spam_filter:
         verdict = spam_filter.classify(message("spam"))
     assert (verdict.label, type(verdict.log_odds)) == ("ham", float)
-    with pytest.raises(ConfigError):
-        bayesmilter.open(config=tmp_path / "missing.yaml")
+    for wrong in ({"config": tmp_path / "missing.yaml"}, {"config": 5}, {"database": 5}):
+        with pytest.raises(ConfigError):
+            bayesmilter.open(**wrong)
 
 
 @pytest.mark.parametrize(
