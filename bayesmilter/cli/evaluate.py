@@ -79,6 +79,12 @@ def _share(ctx: click.Context, parameter: click.Parameter, text: str | None) -> 
     help="Also run a preset, a YAML file, or KEY=VALUE,... changes. May repeat.",
 )
 @click.option(
+    "--max-ham-lost",
+    callback=_share,
+    metavar="SHARE",
+    help="If the fitted threshold loses more, recommend one that does not.",
+)
+@click.option(
     "--mistakes",
     type=click.IntRange(0),
     default=5,
@@ -103,6 +109,7 @@ def evaluate(
     test_spam: tuple[str, ...],
     test_ham: tuple[str, ...],
     compare: tuple[str, ...],
+    max_ham_lost: float | None,
     mistakes: int,
     html: Path | None,
     as_json: bool,
@@ -148,7 +155,7 @@ def evaluate(
     else:
         plan = planner.folds(folds or _FOLDS)
     smaller = planner.with_less_mail(plan) if html else []
-    question = Question(plan, smaller, [x.path for x in tested], mistakes)
+    question = Question(plan, smaller, [x.path for x in tested], max_ham_lost, mistakes)
     results = [
         answer(question, method, partial(with_progress, title=f"Method {at} of {len(methods)}"))
         for at, method in enumerate(methods, 1)

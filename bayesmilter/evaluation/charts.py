@@ -115,9 +115,7 @@ def _error_chart(name: str, title: str, curves: list[list[tuple[int, Rate, Rate]
 
 def histogram(result: Result) -> Element:
     policy = result.method.settings.policy
-    assert result.recommendation  # There is one whenever both classes were scored.
-    fitted = result.recommendation.spam_threshold
-    spam_from = fitted if policy.spam_threshold == "auto" else policy.spam_threshold
+    spam_from = result.fitted if policy.spam_threshold == "auto" else policy.spam_threshold
     thresholds = [log_odds_of(policy.ham_threshold), log_odds_of(spam_from)]
     # A few long messages would squeeze naive Bayes's other scores into one bar.
     low, high = np.percentile(np.concatenate((result.spam, result.ham)), (2, 98))

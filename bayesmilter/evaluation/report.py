@@ -41,6 +41,7 @@ class Report:
             "mode": self.question.plan.mode,
             "messages": self._messages(),
             "skipped": dict(self.skipped),
+            "max_ham_lost": self.question.most_ham_lost,
             "methods": [
                 {
                     "name": result.method.name,
@@ -76,7 +77,19 @@ class Report:
 
     def _which_threshold(self, result: Result) -> str:
         advice, policy = result.recommendation, result.method.settings.policy
-        assert advice
+        most = self.question.most_ham_lost
+        aim = f"{100 * (most or 0):g}% of ham"
+        if not advice:
+            return (
+                f"No threshold loses as little as {aim}. Look for wrong labels among the mistakes."
+            )
+        if not advice.is_auto:
+            caught = 1 - (advice.spam_missed.rate or 0)
+            doubt = "" if advice.is_enough_ham else " There is too little ham to be sure of it."
+            return (
+                f"To lose at most {aim}, set policy.spam_threshold to {advice.spam_threshold}."
+                f" That would catch {caught:.0%} of the spam.{doubt}"
+            )
         fitted, current = spell_threshold(advice.spam_threshold), policy.spam_threshold
         if current == "auto":
             return f"Keep policy.spam_threshold at auto. On this mail it comes to {fitted}."
@@ -84,7 +97,7 @@ class Report:
         gain = policy.lost_ham_cost * (result.figures.ham_lost.count - lost)
         gain += result.figures.spam_missed.count - missed
         advised = f"Keep policy.spam_threshold at {current}"
-        if gain > 0:
+        if gain > 0 or (most is not None and (result.figures.ham_lost.rate or 0) > most):
             advised = "Set policy.spam_threshold to auto"
         return (
             f"{advised}. On this mail auto comes to"

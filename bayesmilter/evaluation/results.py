@@ -22,6 +22,7 @@ class Question:
     plan: Plan
     smaller: Sequence[Sequence[Trial]]  # further points for the learning curve
     folders: Sequence[str]
+    most_ham_lost: float | None
     most_mistakes: int  # of each kind
 
 
@@ -67,6 +68,7 @@ class Result:
     folders: Sequence[Folder]
     mistakes: Sequence[Mistake]  # lost ham, then missed spam, each worst first
     recommendation: Recommendation | None
+    fitted: float  # This is the threshold that `auto` came to in the end.
     spam: Scores
     ham: Scores
     learning_curve: Sequence[tuple[int, Figures]]  # by the number of lessons
@@ -99,7 +101,8 @@ def answer(question: Question, method: Method, progress: Progress = iter) -> Res
         Figures.of(judged),
         [_folder(path, judged) for path in question.folders],
         _mistakes(judged, question.most_mistakes),
-        recommend(judged, method.settings.policy),
+        recommend(judged, method.settings.policy, question.most_ham_lost),
+        judged[-1].fitted,
         spam,
         ham,
         learning_curve,

@@ -38,6 +38,20 @@ def test_there_is_one_answer_about_the_threshold(evaluate, tmp_path, monkeypatch
     assert "Set policy.spam_threshold to auto" in evaluate(f"{flags} --config fixed.yaml").stdout
 
 
+def test_a_limit_on_lost_ham_raises_the_threshold_only_if_the_fit_breaks_it(evaluate, tmp_path):
+    (tmp_path / "few.yaml").write_text("scoring: {clues: 3}")
+
+    def advice(flags):
+        (answer,) = json_lines(evaluate(f"--spam spam --ham ham --json {flags}"))
+        return answer["max_ham_lost"], answer["methods"][0]["recommendation"]
+
+    most, loose = advice("--max-ham-lost 10%")
+    assert (most, loose["is_auto"], loose["ham_lost"]["count"]) == (0.1, True, 1)
+    _, strict = advice("--max-ham-lost 0 --config few.yaml")
+    assert (strict["is_auto"], strict["ham_lost"]["count"]) == (False, 0)
+    assert advice("--max-ham-lost 0") == (0, None)  # The mislabelled one is beyond any threshold.
+
+
 def test_a_replay_with_mailboxes_learns_from_them(evaluate, tmp_path):
     """After the start, ham comes in words that the filter has not met."""
     for n in range(60, 120):
