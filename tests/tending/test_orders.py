@@ -2,7 +2,9 @@
 
 import os
 import pwd
+import re
 import subprocess
+import sys
 import time
 from dataclasses import replace
 from datetime import datetime
@@ -18,11 +20,21 @@ from bayesmilter.records.tending import Errand
 from bayesmilter.store.journal import orders
 from bayesmilter.tending import tender
 from bayesmilter.tending.tender import Tender
+from tests.support import command
 from tests.support.campaign import phish
 from tests.support.command import refusal, run
 from tests.support.dovecot import Dovecot
 from tests.support.filing import command_of, deliver, ids_in, new_user, reading
-from tests.support.mail import newsletter
+from tests.support.mail import message, newsletter
+
+# The tests' Python may lie in root's home, where another user can import nothing.
+ALL_IMPORTED_FIRST = """
+import importlib, pkgutil, bayesmilter.cli.main
+for module in pkgutil.walk_packages(bayesmilter.__path__, "bayesmilter."):
+    if not module.name.endswith("__main__"):
+        importlib.import_module(module.name)
+bayesmilter.cli.main.main()
+"""
 
 
 class Killed(BaseException):
@@ -190,20 +202,28 @@ def test_a_tend_that_has_stopped_is_a_warning_until_it_is_retired(site, monkeypa
 
 
 @pytest.mark.slow
-def test_root_leaves_only_the_daemons_files_and_a_failed_backup_is_a_warning(site_with, dovecot):
-    nobody = pwd.getpwnam("nobody")
-    with TemporaryDirectory() as name:
+def test_root_leaves_only_the_daemons_files_and_a_failed_backup_is_a_warning(
+    site_with, monkeypatch
+):
+    monkeypatch.setattr(command, "COMMAND", [sys.executable, "-c", ALL_IMPORTED_FIRST])
+    nobody, server, user = pwd.getpwnam("nobody"), Dovecot(), new_user()
+    users = server.folder / "users"  # The night's learning needs a list of them.
+    users.write_text(f"{user}::{nobody.pw_uid}:{nobody.pw_gid}::{server.folder}/home/{user}\n")
+    listed = f"driver = passwd-file\n  args = {users}"
+    server.config.write_text(
+        re.sub(r"driver = static\n  args = uid=.*", listed, server.config.read_text())
+    )
+    with TemporaryDirectory() as name, server as dovecot:
         site = site_with(dovecot, f"sqlite:///{name}/store.db")
-        entry = deliver(site, dovecot, phish(1), user := new_user())
+        entry = deliver(site, dovecot, phish(1), user)
+        with dovecot.login(user) as client:
+            client.append("INBOX", message("ham", 900, subject="Kept"), ["\\Seen", "\\Flagged"])
         clean_up(site)
         site.database.close()
         for path in (folder := Path(name), *folder.iterdir()):
             os.chown(path, nobody.pw_uid, nobody.pw_gid)
-        env = {
-            "BAYESMILTER_DATABASE": site.url,
-            "BAYESMILTER_TEND_DOVEADM": " ".join(command_of(dovecot)),
-        }
-        env["BAYESMILTER_TRAINING_ORDINARY_MAIL"] = "false"  # this Dovecot cannot list its users
+        doveadm = " ".join(command_of(dovecot))
+        env = {"BAYESMILTER_DATABASE": site.url, "BAYESMILTER_TEND_DOVEADM": doveadm}
         assert run("tend", "--once", env=env).stderr == ""
         assert ids_in(dovecot, user, "Junk") == [entry]
         (backup,) = folder.glob("backups/*")
@@ -211,6 +231,8 @@ def test_root_leaves_only_the_daemons_files_and_a_failed_backup_is_a_warning(sit
 
         backup.parent.chmod(0o500)
         assert "the backup failed" in refusal(run("tend", "--once", env=env, check=False))
+        monkeypatch.undo()
+        assert "Kept" in run("lessons", "list", env=env).stdout
         assert "Warning (tend-failing): The backup failed" in run("stats", env=env).stdout
         restored = run("db", "import", backup, "--database", f"sqlite:///{name}/new.db")
         assert "Imported 61 spam" in restored.stdout
