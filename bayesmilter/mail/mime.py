@@ -42,7 +42,7 @@ _DELIMITER_END = re.compile(rb"(?P<is_last>--)?[ \t\r\f\v]*+(?:\n|\Z)")
 _NOT_BLANK = re.compile(rb"\S")
 _MESSAGE_TYPES = ("message/rfc822", "message/global")
 _LONGEST_CACHED_TYPE = 60
-_PIECE_BYTES = 262_144
+_LARGE_BYTES = 1 << 20
 # The formats that wrap mail, by a part's type or else by the ending of its name.
 _WRAPPERS = {
     **dict.fromkeys(("application/pkcs7-mime", "application/x-pkcs7-mime", ".p7m"), "smime"),
@@ -157,16 +157,17 @@ def leading_fields(data: bytes) -> bytes:
 
 
 def with_lf(raw: bytes) -> bytes:
-    """A large message is done in pieces, between which other threads may run."""
     if b"\r" not in raw:
         return raw
-    pieces, start = [], 0
-    while start < len(raw):
-        end = start + _PIECE_BYTES
-        end += raw.startswith(b"\r\n", end - 1)
-        pieces.append(raw[start:end].replace(b"\r\n", b"\n"))
-        start = end
-    return b"".join(pieces)
+    if len(raw) < _LARGE_BYTES:
+        return raw.replace(b"\r\n", b"\n")
+    import numpy as np  # It lets other threads run meanwhile, and so other mail pass.
+
+    data, pieces = np.frombuffer(raw, np.uint8), []
+    for start in range(0, len(raw) - 1, _LARGE_BYTES):
+        piece = data[start : start + _LARGE_BYTES + 1]  # with the byte that follows it
+        pieces.append(piece[:-1][(piece[:-1] != ord("\r")) | (piece[1:] != ord("\n"))].tobytes())
+    return b"".join([*pieces, raw[-1:]])
 
 
 def _type(content_type: bytes, decode: Decoder) -> tuple[str, dict[bytes, bytes]]:

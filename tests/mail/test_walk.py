@@ -61,7 +61,7 @@ def test_cr_line_ends_give_the_same_message(version, added_by_smtp):
 
 @pytest.mark.parametrize("start", [b"", b"a", b"aa"])
 def test_no_line_end_is_missed_where_a_large_message_is_cut(start):
-    assert with_lf(start + b"\r\r\n" * 300_000) == start + b"\r\n" * 300_000
+    assert with_lf(start + b"\r\r\n" * 800_000) == start + b"\r\n" * 800_000
 
 
 def test_cr_line_ends_are_read_below_a_header_that_an_mta_added():
