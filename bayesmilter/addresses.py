@@ -7,7 +7,7 @@ _LONGEST_DOMAIN = 255  # RFC 5321 4.5.3.1.2
 
 
 def canonical(name: str) -> str:
-    """In lower case, without a display name or needless quotes, and with an ASCII domain."""
+    """Returns it in lower case, without a name or needless quotes, with an ASCII domain."""
     name = without_display_name(name).lower()
     if not name.isascii():
         name = unicodedata.normalize("NFC", name)
@@ -39,7 +39,7 @@ def spellings(name: str) -> set[str]:
 
 
 def ascii_domain(domain: str) -> str:
-    """Plain Punycode: Python's idna codec would make one domain of straße and strasse."""
+    """It uses plain Punycode, as Python's idna codec would merge straße and strasse."""
     domain = domain.removesuffix(".")
     if domain.isascii() or len(domain) > _LONGEST_DOMAIN:
         return domain
@@ -50,7 +50,7 @@ def ascii_domain(domain: str) -> str:
 
 
 def domain_of(address: str) -> str:
-    """Empty for a login that has none."""
+    """Returns an empty string for a login that has none."""
     _, at, domain = address.rpartition("@")
     return domain if at else ""
 

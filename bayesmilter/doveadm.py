@@ -55,7 +55,7 @@ class Doveadm:
         return self._run([], verb, arguments, login, stdin)
 
     def rows(self, verb: str, *arguments: str, login: str) -> list[dict[str, str]]:
-        """As `run`, for verbs that answer with a table."""
+        """Does what `run` does, for verbs that answer with a table."""
         try:
             rows: list[dict[str, str]] = json.loads(
                 self._run(["-f", "json"], verb, arguments, login)

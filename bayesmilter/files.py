@@ -38,7 +38,7 @@ def replaced_when_done(path: Path) -> Iterator[IO[bytes]]:
 
 
 def write_lines(path: Path, lines: Iterable[bytes]) -> None:
-    """All or nothing, and compressed if the name ends in .gz."""
+    """Writes all or nothing, and compresses it if the name ends in .gz."""
     with replaced_when_done(path) as file:
         if path.suffix.lower() == ".gz":
             with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file) as compressed:
@@ -48,7 +48,7 @@ def write_lines(path: Path, lines: Iterable[bytes]) -> None:
 
 
 def read_lines(file: io.BufferedReader) -> Iterator[bytes]:
-    """Of a plain or a gzipped stream, whatever its name. Raises InputError."""
+    """Reads a plain or a gzipped stream, whatever its name. Raises InputError."""
     if not file.peek(2).startswith(_GZIP_MAGIC):
         yield from file
         return

@@ -15,7 +15,7 @@ _JOINER = re.compile(r"(?<=[^\x00-\x7f])[\u200c\u200d](?=[^\x00-\x7f])")
 
 
 def printable(text: str, limit: int = 500) -> str:
-    """One line, with controls, direction overrides, NULs and lone surrogates as visible escapes.
+    """Returns one line, with controls, NULs and lone surrogates as visible escapes.
 
     Every kind of space becomes a plain one, and direction marks are dropped.
     """
@@ -27,7 +27,7 @@ def printable(text: str, limit: int = 500) -> str:
 
 
 def searchable(text: str) -> str:
-    """One spelling for every letter case, width and kind of space, in any script."""
+    """Returns one spelling for every letter case, width and kind of space, in any script."""
     text = text[:1000]
     if not text.isascii():
         visible = "".join(c for c in text if unicodedata.category(c) != "Cf")

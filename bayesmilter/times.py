@@ -18,7 +18,7 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": DAY, "w": 604_800}
 
 
 def parse_time(text: str) -> float:
-    """An age such as 90m, 24h or 7d, or an ISO date or time, local unless it names a zone."""
+    """Reads an age such as 90m or 7d, or an ISO time, which is local without a zone."""
     if ago := _AGO.fullmatch(text.strip().lower()):
         return max(time.time() - float(ago[1]) * _SECONDS[ago[2]], 0.0)
     try:
@@ -40,7 +40,7 @@ def parse_zone(name: str) -> tzinfo:
 
 
 def iso_time(seconds: float) -> str:
-    """In UTC, for JSON."""
+    """Returns it in UTC, for JSON."""
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 

@@ -23,7 +23,7 @@ class Call:
     body: bytes
 
     def message(self, is_pasted: bool) -> bytes:
-        """The body, read as the commands read a file."""
+        """Reads the body as the commands read a file."""
         body = as_sent(self.body.decode(errors="replace")) if is_pasted else self.body
         most_bytes = self.filter.settings.limits.read_bytes
         found = list(islice(read_stream("body", io.BytesIO(body), most_bytes, True), 2))

@@ -68,7 +68,7 @@ def _parts(text: str) -> list[str]:
 
 
 def _encoded(text: str, label: str) -> bytes | None:
-    """None if the charset cannot hold the text, or is one that raw headers cannot be in."""
+    """Returns None if the charset cannot hold the text, or raw headers cannot be in it."""
     if text.isascii():
         return text.encode()
     codec = (webencodings.lookup(label) or webencodings.UTF8).codec_info

@@ -47,7 +47,7 @@ class Totals:
 
 
 def counts_of(label: Label, weight: int) -> Counts:
-    """What a lesson adds to each of its tokens."""
+    """Returns what a lesson adds to each of its tokens."""
     return np.array([(weight, 0) if label == Label.SPAM else (0, weight)], np.int32)
 
 

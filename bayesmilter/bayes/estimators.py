@@ -26,7 +26,7 @@ def laplace(count: _Count, total: int, values: int = 2, strength: float = 1.0) -
 
 
 def beta_map(count: _Count, total: int, alpha: float, beta: float) -> _Count:
-    """The mode of the posterior under a Beta(alpha, beta) prior."""
+    """Returns the mode of the posterior under a Beta(alpha, beta) prior."""
     return (count + (alpha - 1)) / ((total + alpha + beta - 2) or 1)
 
 
@@ -47,7 +47,7 @@ def likelihoods(counts: Counts, totals: Totals, scoring: Scoring) -> tuple[Float
 
 
 def spam_total(totals: Totals) -> int:
-    """What the smoothed estimator divides spam counts by.
+    """Returns what the smoothed estimator divides spam counts by.
 
     Where ham is scarce, many words have been seen only in spam by chance. Raising the total
     weakens all evidence of spam alike, so the store misses spam rather than losing ham.

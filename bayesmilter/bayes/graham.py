@@ -16,7 +16,7 @@ _DECISIVE = math.log(3)  # the family limit makes room only for tokens with odds
 
 
 def token_log_odds(counts: Counts, totals: Totals, scoring: Scoring) -> Floats:
-    """Of P(S|W), before the floor."""
+    """Returns the log odds of P(S|W), before the floor."""
     in_spam, in_ham = likelihoods(counts, totals, scoring)
     if scoring.floor_reading == "frequency":
         in_spam[counts[:, 0] == 0] = in_ham[counts[:, 1] == 0] = scoring.floor
@@ -35,7 +35,7 @@ def floored(log_odds: Floats, scoring: Scoring) -> Floats:
 def votes(
     keys: Keys, counts: Counts, totals: Totals, scoring: Scoring
 ) -> tuple[NDArray[np.intp], Floats]:
-    """The places of the tokens that vote, most decisive first, and the log odds of each."""
+    """Returns the places of the tokens that vote, most decisive first, and the log odds of each."""
     log_odds = token_log_odds(counts, totals, scoring)
     strength = np.abs(log_odds)
     ranked = _candidates(strength, scoring.clues)
@@ -49,7 +49,7 @@ def votes(
 
 
 def _candidates(strength: Floats, clues: int) -> NDArray[np.intp]:
-    """The places of the tokens that may vote, strongest first, and equals in key order."""
+    """Returns the places of the tokens that may vote, strongest first, and equals in key order."""
     (places,) = (strength >= _DECISIVE).nonzero()  # usually enough, and far fewer to sort
     if len(places) < clues:
         places = np.arange(len(strength))
@@ -57,7 +57,7 @@ def _candidates(strength: Floats, clues: int) -> NDArray[np.intp]:
 
 
 def _share_out(families: list[int], tokens: int, limit: int, clues: int) -> list[int]:
-    """The ranks that vote: each family's first few, then the best of those that had to wait.
+    """Returns the ranks that vote: each family's first few, then the best of the rest.
 
     `families` holds the family of each decisive token, in order of rank.
     """

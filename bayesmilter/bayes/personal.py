@@ -68,7 +68,7 @@ class PersonalModel:
         return counts
 
     def sender_reports(self, sender: str) -> tuple[int, int]:
-        """How often the user junked and rescued this sender's mail. One of the two is 0."""
+        """Says how often the user junked and rescued this sender's mail. One of the two is 0."""
         key = _sender_key(sender)
         place = int(self.keys.searchsorted(key))
         if place == len(self.keys) or self.keys[place] != key:
@@ -78,7 +78,7 @@ class PersonalModel:
 
 
 def sender_runs(senders: Iterable[tuple[Label, str]]) -> dict[str, tuple[int, int]]:
-    """From reports, newest first: each sender's (junked, rescued) since the last change of mind."""
+    """Returns each sender's junkings and rescues since the user last changed their mind."""
     runs: dict[str, tuple[int, int]] = {}
     ended = set()
     for label, sender in senders:

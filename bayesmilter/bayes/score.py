@@ -21,7 +21,7 @@ class Score:
 
 
 def token_votes(counts: Counts, totals: Totals, scoring: Scoring) -> Floats:
-    """The log odds that each token would vote with, if it were chosen."""
+    """Returns the log odds that each token would vote with, if it were chosen."""
     if scoring.method == "graham":
         return graham.floored(graham.token_log_odds(counts, totals, scoring), scoring)
     return naive_bayes.token_log_odds(counts, totals, scoring)

@@ -41,7 +41,7 @@ E = TypeVar("E", bound=Example)
 
 
 def margin_for(lessons: int, training: Training) -> float:
-    """The log odds by which a model of this size must have a lesson right to do without it."""
+    """Returns the log odds by which a model of this size must have a lesson right."""
     if training.margin is None:
         return math.inf
     size = min(max(lessons, _SMALL_STORE), _LARGE_STORE)
@@ -50,7 +50,7 @@ def margin_for(lessons: int, training: Training) -> float:
 
 
 def correction_weight(keys: Keys, label: Label, model: Model, settings: Settings) -> int:
-    """What a correction counts until the ledger is next weighed: from 1 to the number of passes.
+    """Returns what a correction counts until the next weighing: at most the number of passes.
 
     No more, because until then no other lesson can make up for the harm of a heavy one.
     """
@@ -121,7 +121,7 @@ def _fair_weight(label: Label, totals: Totals) -> int:
 
 
 def _lead(keys: Keys, label: Label, counts: Counts, totals: Totals, settings: Settings) -> float:
-    """The log odds by which the model has it right."""
+    """Returns the log odds by which the model has it right."""
     log_odds = score(keys, counts, totals, settings.scoring).log_odds
     return log_odds if label == Label.SPAM else -log_odds
 
@@ -134,7 +134,7 @@ def _most_weight(is_correction: bool, training: Training) -> int:
 
 
 def _interleaved(examples: Sequence[E]) -> list[E]:
-    """Each class in order of identity, which is as good as shuffled, and spread evenly."""
+    """Returns each class in order of identity, which is as good as shuffled, and spread evenly."""
     placed = []
     for label in Label:
         ordered = sorted((e for e in examples if e.label == label), key=lambda e: e.identity)

@@ -83,7 +83,7 @@ def history(
 
 
 def _rows(entry: Entry) -> Iterator[tuple[str, ...]]:
-    """One row for each outcome that its recipients had."""
+    """Gives one row for each outcome that its recipients had."""
     outcomes: dict[tuple[str, str], list[Delivery]] = {}
     for delivery in entry.deliveries:
         verdict = delivery.verdict

@@ -37,7 +37,7 @@ class Reader:
     def read(
         self, path: str, leave_out: Collection[str] = (), skip_junk: bool = False
     ) -> Iterator[Mail]:
-        """Empty files too, as `classify` answers for each message that it is given."""
+        """It yields empty files too, as `classify` answers for each message that it is given."""
         for item in read_mail(path, self._most_bytes, leave_out, skip_junk):
             if isinstance(item, Mail):
                 yield item
@@ -47,7 +47,7 @@ class Reader:
     def read_as(
         self, label: Label | None, path: str, leave_out: Collection[str] = ()
     ) -> Iterator[Mail]:
-        """What may be learned under this label, or forgotten, without SpamAssassin's wrapper."""
+        """Yields what may be learned under this label, without SpamAssassin's wrapper."""
         for mail in self.read(path, leave_out, skip_junk=label == Label.HAM):
             if reason := _why_unfit(mail, label, path):
                 self.skip(Skipped(mail.source, reason, is_fault=False))

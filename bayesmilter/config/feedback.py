@@ -175,7 +175,7 @@ class Feedback(Section):
 
     @property
     def domain(self) -> str:
-        """Of logins that have none. Empty if nothing says."""
+        """This is the domain of logins that have none. It is empty if nothing says."""
         return self.login_domain or next(iter(self._named_addresses), "").rpartition("@")[2]
 
     def require_trust(self, has_milter: bool) -> None:

@@ -13,7 +13,7 @@ _WIDEST_SITE = {4: 16, 6: 32}  # prefix lengths; a wider public network is not o
 
 
 def harmful_settings(settings: Settings) -> dict[str, str]:
-    """By the key to change: what can go wrong, and what to do."""
+    """Says what can go wrong and what to do, by the key to change."""
     return {key: text for key, check in _CHECKS.items() if (text := check(settings))}
 
 
@@ -90,7 +90,7 @@ def _open_reporting(settings: Settings) -> str | None:
 
 
 def _is_reachable(listener: Endpoint | None) -> bool:
-    """From another host."""
+    """Says whether another host can reach it."""
     if not listener or listener.path:
         return False
     try:

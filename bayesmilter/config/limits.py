@@ -33,5 +33,5 @@ class Limits(Section):
 
     @property
     def read_bytes(self) -> int:
-        """How much of a raw message to pass on for scanning: what follows changes nothing."""
+        """Says how much of a raw message to pass on for scanning: what follows changes nothing."""
         return max(self.reach_bytes, 2 * self.scan_bytes)  # scan_bytes counts a CRLF as one byte

@@ -59,7 +59,7 @@ def setting_keys(section: type[Section] = Settings) -> Iterator[str]:
 
 
 def subsection(annotation: Any) -> type[Section] | None:
-    """The section class of a field that holds one, optional or not."""
+    """Returns the section class of a field that holds one, optional or not."""
     for option in (annotation, *get_args(annotation)):
         if isinstance(option, type) and issubclass(option, Section):
             return option

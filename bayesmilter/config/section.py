@@ -61,7 +61,7 @@ class Endpoint:
 
 
 def matching(pattern: str, expected: str) -> AfterValidator:
-    """Like pydantic's `pattern`, whose error shows only the regular expression."""
+    """It stands in for pydantic's `pattern`, whose error shows only the expression."""
 
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):

@@ -20,7 +20,7 @@ class Chore:
         self._thread.start()
 
     def finish(self, seconds: float) -> None:
-        """One last round, given up on after `seconds`."""
+        """Does one last round, and gives up on it after `seconds`."""
         self._stopping.set()
         self._thread.join(seconds)
 

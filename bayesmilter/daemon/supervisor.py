@@ -128,7 +128,7 @@ class Supervisor:
             theirs.close()
 
     def _become(self, post: _Post, line: Connection) -> None:
-        """In the child. An inherited line would hide the supervisor's death from its owner."""
+        """It runs in the child. An inherited line would hide the supervisor's death."""
         signal.set_wakeup_fd(-1)
         self._badge.close()
         for other in self._posts:

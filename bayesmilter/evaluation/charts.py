@@ -73,7 +73,7 @@ class _Chart:
 
 
 def style_of(number: int) -> str:
-    """The class that colours the method in this place."""
+    """Returns the class that colours the method in this place."""
     return f"method{number % _COLOURS}"
 
 
@@ -98,7 +98,7 @@ def time_chart(results: Sequence[Result]) -> Element:
 
 
 def _error_chart(name: str, title: str, curves: list[list[tuple[int, Rate, Rate]]]) -> Element:
-    """A curve for each method, of points with the spam missed and the ham lost."""
+    """Returns a curve for each method, of points with the spam missed and the ham lost."""
     across = _Axis(title, _even_ticks(0, max(curves[0][-1][0], 6)))
     scored = max(rate.total for _, *rates in curves[0] for rate in rates)
     chart = _Chart(name, across, _rate_axis("Error rate", scored))

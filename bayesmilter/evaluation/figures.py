@@ -40,7 +40,7 @@ class Figures:
 
     @classmethod
     def of(cls, judged: Sequence[Judged]) -> "Figures":
-        """Of the labelled messages."""
+        """Counts the labelled messages."""
         spam, ham = scores_of(judged, Label.SPAM), scores_of(judged, Label.HAM)
         called = Counter((x.sample.label, x.verdict.label) for x in judged)
         caught, lost = called[Label.SPAM, "spam"], called[Label.HAM, "spam"]
@@ -59,7 +59,7 @@ def scores_of(judged: Sequence[Judged], label: Label) -> Scores:
 
 
 def one_minus_roca(spam: Scores, ham: Scores) -> float | None:
-    """The chance that a ham outscores a spam, a tie counting half."""
+    """Returns the chance that a ham outscores a spam, a tie counting half."""
     if not (len(spam) and len(ham)):
         return None
     twice_below = spam.searchsorted(ham, "left") + spam.searchsorted(ham, "right")

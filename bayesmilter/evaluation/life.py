@@ -72,6 +72,6 @@ def _reported_as(sample: Sample, verdict: Verdict, habits: Habits) -> Label | No
 
 
 def _luck(sample: Sample, purpose: str, habits: Habits) -> float:
-    """From 0 up to 1."""
+    """Returns a number from 0 up to 1."""
     digest = hashlib.sha256(f"{habits.seed} {purpose} {sample.identity}".encode()).digest()
     return int.from_bytes(digest[:6]) / 2**48

@@ -16,7 +16,7 @@ class Method:
 
 
 def parse_method(name: str, current: Settings, current_file: Path | None) -> Method:
-    """A preset, a YAML file or the current settings, then any KEY=VALUE changes, with commas."""
+    """Reads a preset, a YAML file or neither, and then any KEY=VALUE changes, with commas."""
     pieces = [name] if os.path.isfile(name) else [piece.strip() for piece in name.split(",")]
     base = None if "=" in pieces[0] and not os.path.isfile(pieces[0]) else pieces.pop(0)
     changes: dict[str, object] = {}

@@ -76,7 +76,7 @@ def _figure(title: str, note: str, svg: Element, legend: Iterable[tuple[str, str
 
 
 def _verbatim(name: str, text: str) -> Element:
-    """For several lines of our own."""
+    """It is for several lines of our own."""
     element = Element(name)
     element.text = text
     return element

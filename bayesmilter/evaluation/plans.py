@@ -67,7 +67,10 @@ class Planner:
         return self._checked(Plan("test", text, [Trial(learned, scored)]))
 
     def replay(self, habits: Habits, start: Start, per_day: int | None = None) -> Plan:
-        """One trial for each day, with the start as its lessons: the rest is up to the users."""
+        """Makes a trial for each day, with the start as its lessons.
+
+        The rest is up to the users.
+        """
         ordered, undated = self._in_order()
         first = self._start(ordered, start)
         chosen = set(first)
@@ -86,7 +89,7 @@ class Planner:
         return Plan("replay", text, [Trial(first, day) for day in days], habits)
 
     def with_less_mail(self, plan: Plan) -> list[list[Trial]]:
-        """The plan's trials with ever more halvings of their lessons, smallest first."""
+        """Returns the plan's trials with ever more halvings of their lessons, smallest first."""
         if plan.mode == "replay":  # it draws errors over time instead
             return []
         smaller = (
@@ -100,7 +103,7 @@ class Planner:
         return max(self.min_lessons, 1)
 
     def _in_order(self) -> tuple[list[Sample], int]:
-        """With the number that had to be left out."""
+        """Also returns the number that had to be left out."""
         if self.is_in_order:
             return list(self.samples), 0
         dated = [sample for sample in self.samples if sample.arrival is not None]

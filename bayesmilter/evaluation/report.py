@@ -57,7 +57,7 @@ class Report:
         }
 
     def answer(self) -> list[str]:
-        """In plain words, for the current settings."""
+        """Answers in plain words, for the current settings."""
         result = self.results[0]
         if not result.has_both_classes:
             return ["It takes labelled spam and ham among the scored mail to say how good it is."]

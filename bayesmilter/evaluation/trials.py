@@ -33,7 +33,7 @@ def run_replay(
     method: Method,
     with_digests: bool = False,
 ) -> list[list[Judged]]:
-    """Each day's verdicts."""
+    """Returns each day's verdicts."""
     from bayesmilter.evaluation.scratch_site import scratch_site  # the other plans need no store
 
     with scratch_site(method.settings, start) as site:

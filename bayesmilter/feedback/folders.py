@@ -20,10 +20,13 @@ from bayesmilter.mail.marks import Mark, maildir_marks
 
 class Folder(Protocol):
     def waiting(self) -> list[Any]:
-        """A handle for each message, oldest first. Handles last only while the folder is open."""
+        """Returns a handle for each message, oldest first.
+
+        Handles last only while the folder is open.
+        """
 
     def read(self, handle: Any, most_bytes: int) -> bytes | None:
-        """None if it has gone."""
+        """Returns None if it has gone."""
 
     def move(self, handle: Any, folder: str) -> None: ...
 

@@ -52,7 +52,7 @@ def _untagged(subject: str, settings: Settings) -> str:
 
 
 def _squeezed(text: str) -> str:
-    """Without the white space that wrapping changes, be it plain or in the journal's escapes."""
+    """Drops the white space that wrapping changes, be it plain or in the journal's escapes."""
     text = without_old_escapes(printable(text, 2000))
     for space in (" ", r"\t"):
         text = text.replace(space, "")

@@ -78,7 +78,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _value(lines: list[str], names: re.Pattern[str]) -> list[str]:
-    """The first field of one of these names, and the lines after it up to a blank one."""
+    """Returns the first field of one of these names, and the lines after it up to a blank one."""
     for index, line in enumerate(lines):
         field = _FIELD.match(line)
         if field and names.fullmatch("".join(field[1].split())):

@@ -54,7 +54,7 @@ def compose(
     refusal: Refused | None,
     feedback: Feedback,
 ) -> tuple[str, bytes] | None:
-    """The recipient and the receipt, or None if none is due. `message` is the report."""
+    """Returns the recipient and the receipt, or None if none is due. `message` is the report."""
     recipient = address_of(report.reporter, feedback)
     is_wanted = feedback.receipts == "always" or (refusal and feedback.receipts == "failures")
     is_automatic = not report.sender or message.header(b"auto-submitted").lower() not in ("", "no")

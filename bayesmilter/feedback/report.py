@@ -40,7 +40,7 @@ class Report:
     has_login: bool = False  # The MTA saw the reporter log in.
 
     def id(self) -> str:
-        """The same when an MTA retries it or two daemons poll it."""
+        """It is the same when an MTA retries the report or two daemons poll it."""
         digest = hashlib.sha256(ascii((self.request, self.sender, self.reporter)).encode())
         digest.update(self.raw)
         return digest.hexdigest()[:12]
@@ -54,5 +54,5 @@ def address_of(login: str, feedback: Feedback) -> str:
 
 
 def addresses_in(text: str) -> list[str]:
-    """In lower case. Takes headers, and the looser forms in which mail programs quote them."""
+    """Returns them in lower case, from headers or the looser forms that programs quote."""
     return [address.lstrip("'") for address in _ADDRESS.findall(text.lower())]

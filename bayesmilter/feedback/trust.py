@@ -15,7 +15,7 @@ from bayesmilter.records.lessons import Route
 def addressed_report(
     envelope: Envelope, raw: bytes, message: Message, feedback: Feedback
 ) -> Report:
-    """One that came to a feedback address."""
+    """Makes the report of mail that came to a feedback address."""
     login = envelope.login
     if feedback.trust_received_login and envelope.shows_own_received:
         login = Hop.parse(message.entities[0].field(b"received")).login
@@ -27,7 +27,7 @@ def addressed_report(
 
 
 def polled_report(mailbox: Mailbox, raw: bytes, message: Message, feedback: Feedback) -> Report:
-    """One that was found in a mailbox. Who may drag mail into a folder is the server's business."""
+    """Makes the report of polled mail. Who may drag mail there is the server's business."""
     if mailbox.holds == "messages":
         return Report(raw, mailbox.label, Route.FOLDER, reporter=mailbox.user or mailbox.name)
     sender = next(iter(addresses_in(message.header(b"return-path"))), "")
@@ -52,7 +52,10 @@ def require_trusted(report: Report, message: Message) -> None:
 
 
 def _submission(message: Message, relays: Networks) -> Hop:
-    """The hop by which the message entered our own servers. Those below it may be forged."""
+    """Returns the hop by which the message entered our own servers.
+
+    Those below it may be forged.
+    """
     hops = [Hop.parse(value) for value in message.entities[0].fields.get(b"received", [])]
     if hops and hops[0].protocol.upper().startswith("LMTP"):  # the delivery into the mailbox
         del hops[0]

@@ -29,7 +29,10 @@ class _Contents:
 
 
 def unwrap(report: Report, message: Message, settings: Settings) -> list[bytes] | Quote:
-    """The originals, or else what an inline forward quotes of one. `message` is the report."""
+    """Returns the originals, or else what an inline forward quotes of one.
+
+    `message` is the report.
+    """
     found = _unwrap(report, message, settings)
     if isinstance(found, Quote):
         return found
@@ -72,7 +75,7 @@ def _contents(raw: bytes, limits: Limits) -> _Contents:
 
 
 def _as_scanned(raw: bytes, limits: Limits) -> bytes:
-    """Without SpamAssassin's wrapper, unless that is what we scanned: a spammer can forge one."""
+    """Drops SpamAssassin's wrapper, unless that is what we scanned: it can be forged."""
     original = without_wrapper(raw, limits)
     if original is raw or b"x-bayesmilter" in parse(raw, limits).entities[0].fields:
         return raw

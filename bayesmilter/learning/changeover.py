@@ -99,7 +99,7 @@ def look_after_old_model(database: Database, settings: Settings, now: float) -> 
 
 
 def _is_retrained(old: list[Weighed], new: list[Weighed]) -> bool:
-    """By the lessons that only the old model had: new mail alone is no sign of a retraining."""
+    """It goes by the lessons that only the old model had: new mail alone is no sign."""
     known = {lesson.id for lesson in new}
     for label in Label:
         of_class = [x for x in old if x.label == label]

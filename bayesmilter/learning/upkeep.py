@@ -37,7 +37,7 @@ class Round:
     switched_tokenizer: bool = False
 
     def summary(self) -> str:
-        """Empty if it did nothing."""
+        """It is empty if the round did nothing."""
         sentences = (
             (self.undisputed, f"Learned {self.undisputed:,} undisputed message(s)."),
             (self.answered, f"Learned {self.answered:,} answered message(s)."),

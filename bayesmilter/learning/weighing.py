@@ -67,7 +67,7 @@ def weigh_model_in_use(database: Database, settings: Settings) -> int:
 
 
 def is_out_of_date(model: ModelState, settings: Settings) -> bool:
-    """Whether weighing could change anything."""
+    """Says whether weighing could change anything."""
     totals = model.totals
     if totals.why_unready(settings.scoring.min_lessons) == "unweighed":
         return True
@@ -77,7 +77,7 @@ def is_out_of_date(model: ModelState, settings: Settings) -> bool:
 
 
 def is_due(model: ModelState, settings: Settings, now: float) -> bool:
-    """Whether a daemon should spend the time now."""
+    """Says whether a daemon should spend the time now."""
     if not is_out_of_date(model, settings):
         return False
     totals, waited = model.totals, abs(now - model.weighed_at)  # The clock may have gone back.

@@ -25,7 +25,7 @@ _WATCH_SECONDS, _REPEAT_SECONDS = 1.0, 60.0
 class Connection(Protocol):
     @property
     def busy(self) -> bool:
-        """Whether a message is in flight."""
+        """Says whether a message is in flight."""
 
     def hang_up(self) -> None: ...
 
@@ -37,7 +37,7 @@ class Connections:
         self._open: set[Connection] = set()
 
     def admit(self, connection: Connection, peer: object, settings: Settings) -> str | None:
-        """None if it is let in, and must later be released; otherwise the reason."""
+        """Returns None if it is let in, and must later be released; otherwise the reason."""
         if isinstance(peer, tuple) and not _is_allowed(peer[0], settings):
             refusal = f"{peer[0]} is not in access.networks"
         elif peer is None:

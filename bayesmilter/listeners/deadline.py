@@ -23,7 +23,7 @@ class Deadline:
         self._due = None
 
     def cancel(self) -> None:
-        """For good. It lets go of its owner, which need not wait for the garbage collector."""
+        """It is for good, and lets go of its owner, which need not wait to be collected."""
         if self._timer:
             self._timer.cancel()
         self._timer = self._due = self._expired = None

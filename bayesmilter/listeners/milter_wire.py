@@ -104,7 +104,7 @@ def take_frame(buffer: bytearray, limit: int) -> tuple[bytes, bytes] | None:
 
 
 def negotiate(payload: bytes) -> tuple[Steps, bytes]:
-    """The steps that both sides know, and our answer."""
+    """Returns the steps that both sides know, and our answer."""
     if len(payload) < 12:
         raise ProtocolError("a short negotiation")
     version, actions, offered = struct.unpack_from("!III", payload)
@@ -125,13 +125,13 @@ def strings(payload: bytes) -> list[bytes]:
 
 
 def macros(payload: bytes) -> dict[bytes, bytes]:
-    """By name, without braces. The payload's first byte is the command that they belong to."""
+    """Returns them by name, without braces. The payload's first byte is their command."""
     words = strings(payload[1:])
     return {name.strip(b"{}"): value for name, value in zip(words[::2], words[1::2], strict=False)}
 
 
 def client_address(payload: bytes) -> str:
-    """From a connect command: host name, NUL, family, port, address. Empty unless it is IP."""
+    """A connect command has a host name, NUL, family, port and address. Only an IP counts."""
     rest = payload.partition(b"\0")[2]
     if rest[:1] not in (b"4", b"6"):
         return ""

@@ -106,7 +106,7 @@ class Proxy:
         return reply
 
     async def data(self, transaction: Transaction, message: Spool, route: str) -> list[Reply]:
-        """One reply for each accepted recipient in LMTP, and one for all in SMTP."""
+        """Returns one reply for each accepted recipient in LMTP, and one for all in SMTP."""
         outcomes = await self._outcomes(transaction, message, route)
         if route == "lmtp":
             return outcomes
@@ -176,7 +176,7 @@ class Proxy:
     async def _deliver(
         self, transaction: Transaction, message: Spool, decisions: list[Decision]
     ) -> list[Reply]:
-        """One copy for each distinct decision. Returns a reply for each relayed recipient."""
+        """Sends one copy for each decision. Returns a reply for each relayed recipient."""
         places: dict[int, list[int]] = {}
         for place, decision in enumerate(decisions):
             places.setdefault(id(decision), []).append(place)
@@ -200,7 +200,7 @@ class Proxy:
     async def _relay_apart(
         self, transaction: Transaction, message: Spool, decision: Decision
     ) -> list[Reply]:
-        """In a transaction of their own. The next hop accepted them before, so this defers."""
+        """Uses a transaction of their own. The next hop accepted them before, so this defers."""
         deferred = [replies.NEXT_HOP_UNAVAILABLE] * len(transaction.relayed)
         if not (await self.mail(transaction)).ok:
             return deferred

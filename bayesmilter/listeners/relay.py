@@ -71,13 +71,13 @@ class NextHop:
                     await self._greet(hostname)
 
     async def ask(self, command: bytes) -> Reply:
-        """For commands that end in success or refusal: all but DATA."""
+        """It is for commands that end in success or refusal: all but DATA."""
         with self:
             self._write(command + CRLF)
         return await self.outcome()
 
     async def start_data(self) -> Reply | None:
-        """None if the next hop awaits the message; otherwise its refusal."""
+        """Returns None if the next hop awaits the message; otherwise its refusal."""
         with self:
             self._write(b"DATA\r\n")
             reply = await self._reply_in_time()
@@ -87,7 +87,7 @@ class NextHop:
         return None
 
     async def send(self, pieces: Iterable[bytes]) -> None:
-        """The message and its final dot. Then `outcome` is due once, or for each LMTP recipient."""
+        """Sends the message and its dot. `outcome` is then due once, or for each LMTP recipient."""
         with self:
             for number, wire in enumerate(as_data(pieces)):
                 if number and self._writer:
@@ -104,7 +104,7 @@ class NextHop:
         return reply
 
     def quit(self) -> None:
-        """Only between commands: inside a message, QUIT would be text."""
+        """Call it only between commands: inside a message, QUIT would be text."""
         writer, self._writer = self._writer, None
         if writer:
             self._deadline.cancel()
@@ -121,7 +121,7 @@ class NextHop:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        """Around every exchange: whatever interrupts one ends the connection."""
+        """Whatever interrupts an exchange ends the connection."""
         if error and self._writer:
             self._deadline.cancel()
             self._writer.transport.abort()
@@ -179,7 +179,7 @@ class NextHop:
 
 
 def unread(reader: asyncio.StreamReader) -> bytearray:
-    """The reader's own buffer, for which asyncio has no public name."""
+    """This is the reader's own buffer, for which asyncio has no public name."""
     return reader._buffer  # type: ignore[attr-defined,no-any-return]
 
 

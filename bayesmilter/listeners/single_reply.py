@@ -20,7 +20,7 @@ class SingleReplies:
         self._refused: dict[str, None] = {}  # oldest first
 
     def may_share(self, recipient: PathCommand, earlier: Sequence[PathCommand]) -> bool:
-        """Whether this recipient may join the transaction of the earlier ones."""
+        """Says whether this recipient may join the transaction of the earlier ones."""
         if not (earlier and self._refused):
             return True
         return recipient.address not in self._refused and earlier[0].address not in self._refused

@@ -254,7 +254,7 @@ class SmtpConnection(SMTP):
         unread(self._reader)[:0] = data.rest
 
     async def _answer(self, wire: bytes) -> None:
-        """The client's turn again."""
+        """After this it is the client's turn again."""
         self._relaying = False
         self._reset_timeout()
         await self.push(wire)

@@ -49,7 +49,7 @@ class Reply:
 
 
 def reply_line(line: bytes) -> tuple[bytes, bool]:
-    """One line of a reply, safe to pass on, and whether it is the last."""
+    """Returns one line of a reply, safe to pass on, and whether it is the last."""
     line = line.rstrip(CRLF)
     if not (parts := _REPLY_LINE.fullmatch(line)):
         raise ProtocolError(f"not an SMTP reply: {line[:80]!r}")
@@ -57,7 +57,7 @@ def reply_line(line: bytes) -> tuple[bytes, bool]:
 
 
 def extensions(greeting: Reply) -> dict[str, str]:
-    """The keywords of an EHLO reply with their arguments, in upper case."""
+    """Returns the keywords of an EHLO reply with their arguments, in upper case."""
     lines = greeting.wire.upper().decode(errors="replace").split("\r\n")[1:]
     return {name: rest for name, _, rest in (line[4:].partition(" ") for line in lines)}
 
@@ -93,7 +93,7 @@ class PathCommand:
         return b"SMTPUTF8" in self._parameters.upper().split()
 
     def line(self, offered: Container[str]) -> bytes:
-        """Less the parameters that we invited and the next hop would refuse."""
+        """Leaves out the parameters that we invited and the next hop would refuse."""
 
         def kept(parameter: re.Match[bytes]) -> bytes:
             needed = _EXTENSION_OF.get(parameter[1].upper())
@@ -103,7 +103,7 @@ class PathCommand:
 
 
 def parse_xforward(argument: bytes) -> dict[str, bytes]:
-    """The attributes by name, their values still in xtext."""
+    """Returns the attributes by name, their values still in xtext."""
     pairs = [word.partition(b"=") for word in argument.split()]
     attributes = {name.upper().decode(errors="replace"): value for name, _, value in pairs}
     if (
@@ -139,7 +139,7 @@ def xforward_lines(attributes: Mapping[str, bytes], offered: str) -> list[bytes]
 
 
 def bare_address(client: str) -> str:
-    """An IP address without the "IPv6:" that MTAs put before it."""
+    """Returns an IP address without the "IPv6:" that MTAs put before it."""
     return client[5:] if client.lower().startswith("ipv6:") else client
 
 
@@ -161,7 +161,7 @@ class DataReader:
 
 
 def as_data(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """The message dot-stuffed, with the final dot joined to its last piece."""
+    """Yields the message dot-stuffed, with the final dot joined to its last piece."""
     before, ready = CRLF, b""
     for number, piece in enumerate(pieces):
         if number:

@@ -14,7 +14,7 @@ BACKLOG = 1024
 
 
 def bind(endpoint: Endpoint, access: Access) -> socket.socket:
-    """A listening, non-blocking socket."""
+    """Returns a listening, non-blocking socket."""
     try:
         sock = _bind_unix(Path(endpoint.path), access) if endpoint.path else _bind_tcp(endpoint)
     except (OSError, LookupError, UnicodeError) as error:
@@ -25,7 +25,10 @@ def bind(endpoint: Endpoint, access: Access) -> socket.socket:
 
 
 def reaches(target: Endpoint, listener: Endpoint) -> bool:
-    """Whether a connection to `target` would arrive at `listener`. Nothing is sent to either."""
+    """Says whether a connection to `target` would arrive at `listener`.
+
+    Nothing is sent to either.
+    """
     if target.path and listener.path:
         return Path(target.path).resolve() == Path(listener.path).resolve()
     if target.port != listener.port:

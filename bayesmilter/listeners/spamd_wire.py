@@ -41,7 +41,7 @@ class Request:
         return printable(self.headers.get("user", ""), 255)
 
     def lesson(self) -> tuple[Label | None, bytes] | None:
-        """What TELL asks of this store (a label of None forgets), and the header that confirms it.
+        """Returns what TELL asks of this store (None forgets), and the header that confirms it.
 
         None if it only concerns "remote" databases, of which we have none.
         """
@@ -99,7 +99,7 @@ class BodyReader:
         return self._awaited == 0
 
     def feed(self, data: bytes) -> Iterator[bytes]:
-        """In bounded pieces, however well `data` was compressed."""
+        """Yields bounded pieces, however well `data` was compressed."""
         if self._awaited is not None:
             data = data[: self._awaited]
             self._awaited -= len(data)
@@ -150,7 +150,7 @@ def tell_response(confirmation: bytes) -> bytes:
 
 
 def summary(request: Request, decision: Decision) -> bytes:
-    """The body of the response to a request that does not return the message."""
+    """Returns the body of the response to a request that does not return the message."""
     if request.verb == "SYMBOLS":
         return _symbols(decision)
     is_spam = decision.verdict.label == "spam"

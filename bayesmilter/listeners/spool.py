@@ -33,7 +33,7 @@ class Spool:
             self._file.write(data)
 
     def prefix(self) -> bytes:
-        """As much as the pipeline reads."""
+        """Returns as much as the pipeline reads."""
         return self._read(0, min(self.size, self._scanned_bytes))
 
     def whole(self) -> bytes:
@@ -44,7 +44,7 @@ class Spool:
             yield self._read(offset)
 
     def edited(self, edits: HeaderEdits, newline: bytes, start: int = 0) -> Iterator[bytes]:
-        """The message from `start` on, with its header edited, in pieces."""
+        """Yields the message from `start` on, with its header edited, in pieces."""
         # A header longer than a piece is edited a run of whole fields at a time.
         while header_end(text := self._read(start)) == PIECE_BYTES:
             fields = _WHOLE_FIELDS.match(text)

@@ -39,7 +39,7 @@ class Result:
 
 
 def trusted_results(top: Entity, authserv_ids: Collection[str]) -> list[Result]:
-    """What the hosts that the admin trusts found.
+    """Returns what the hosts that the admin trusts found.
 
     Each method is taken from the topmost header that has it. Servers add theirs at the top, so a
     forged copy that the MTA failed to remove cannot overrule them.
@@ -62,7 +62,10 @@ def trusted_results(top: Entity, authserv_ids: Collection[str]) -> list[Result]:
 
 
 def author_address(top: Entity) -> str:
-    """The one address in the one From header, in canonical form. Empty if there is any doubt."""
+    """Returns the one address in the one From header, in canonical form.
+
+    It is empty if there is any doubt.
+    """
     values = top.fields.get(b"from", [])
     if len(values) != 1 or len(values[0]) >= _MOST_BYTES:
         return ""
@@ -71,7 +74,7 @@ def author_address(top: Entity) -> str:
 
 
 def header_addresses(value: bytes) -> tuple[str, ...]:
-    """The distinct addresses of a From, To or Cc, but none from a comment or a quoted name."""
+    """Returns the distinct addresses of a From, To or Cc, but none in a comment or name."""
     return _addresses(value[:_MOST_BYTES])
 
 
@@ -84,7 +87,7 @@ def _addresses(value: bytes) -> tuple[str, ...]:
 
 
 def _clauses(value: bytes) -> list[str]:
-    """In lower case, without comments, and split at each semicolon that is not in quotes."""
+    """Lowers the case, drops comments, and splits at each semicolon that is not in quotes."""
     text = value[:_MOST_BYTES].decode(errors="replace").replace("\n", "").lower()
     if "(" not in text and ";" not in text:
         return [text]

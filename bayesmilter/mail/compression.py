@@ -79,7 +79,7 @@ def _lz4(file: io.BufferedReader) -> Iterator[bytes]:
 
 
 def _dovecot_lz4(file: io.BufferedReader) -> Iterator[bytes]:
-    """The magic, the size of the largest chunk, then LZ4 blocks, each after its own size."""
+    """It holds the magic, the largest chunk's size, then LZ4 blocks, each after its size."""
     from lz4 import block
 
     file.read(len(_DOVECOT_LZ4))

@@ -9,7 +9,7 @@ _NEAR = 1000
 
 
 def shares(sizes: list[int], budget: int) -> list[int]:
-    """The most that each may take: an equal share of what the smaller ones leave."""
+    """Returns the most that each may take: an equal share of what the smaller ones leave."""
     allowed = [budget] * len(sizes)
     if sum(sizes) > budget:
         for rank, place in enumerate(sorted(range(len(sizes)), key=sizes.__getitem__)):
@@ -19,7 +19,7 @@ def shares(sizes: list[int], budget: int) -> list[int]:
 
 
 def excerpt(text: bytes, most_bytes: int) -> bytes:
-    """The start, with long runs of filler shortened, and then the end.
+    """Returns the start, with long runs of filler shortened, and then the end.
 
     A comment or a hidden element that is open where the start is cut closes within the end.
     """

@@ -105,7 +105,7 @@ def decode_utf7(name: str) -> str:
 
 
 def levels(name: str) -> list[str]:
-    """The decoded levels of a folder's name, without a leading INBOX or [Gmail]."""
+    """Returns the decoded levels of a folder's name, without a leading INBOX or [Gmail]."""
     found = [level for level in re.split(f"[{SEPARATORS}]", decode_utf7(name)) if level]
     while found and found[0].casefold() in map(str.casefold, PARENTS):
         del found[0]
@@ -113,7 +113,7 @@ def levels(name: str) -> list[str]:
 
 
 def role_of_level(level: str) -> Role | None:
-    """For one decoded level of a name, wherever it stands."""
+    """Takes one decoded level of a name, wherever it stands."""
     return _ROLES.get(_folded(level))
 
 
@@ -128,7 +128,7 @@ def role_of(name: str, flags: Iterable[str] = ()) -> Role | None:
 
 
 def _folded(level: str) -> str:
-    """Without case, accents, spaces and hyphens, in which programs and file systems differ."""
+    """Drops case, accents, spaces and hyphens, in which programs and file systems differ."""
     letters = unicodedata.normalize("NFKD", level.casefold())
     return "".join(letter for letter in letters if letter.isalnum())
 

@@ -51,7 +51,7 @@ def first_subject(top: Entity, charset: str, subject_tag: str | None) -> str:
 
 
 def normalised(raw: bytes | bytearray, most_bytes: int) -> bytes:
-    """The start of a message, with LF line ends and nothing before its first line."""
+    """Returns the start of a message, with LF line ends and nothing before its first line."""
     data = with_lf(bytes(raw[:most_bytes]).removeprefix(codecs.BOM_UTF8))
     # Classic Mac OS ends lines with CR. SMTP may have ended the last one with LF.
     if data.find(b"\n", 0, SNIFFED_BYTES) in (-1, len(data) - 1) and b"\r" in data[:SNIFFED_BYTES]:

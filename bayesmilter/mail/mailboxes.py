@@ -81,7 +81,7 @@ def require_paths(paths: Iterable[str]) -> None:
 
 
 def is_stray(name: str) -> bool:
-    """An index or system file, or a folder of such."""
+    """Says whether it is an index or system file, or a folder of such."""
     return bool(_STRAY.match(name))
 
 

@@ -80,7 +80,7 @@ def maildir_marks(file_name: str, letters: Mapping[str, Mark] = _MAILDIR) -> Mar
 
 
 def maildir_letters(folder: Path) -> dict[str, Mark]:
-    """For `maildir_marks`: with the letters that Dovecot has given this folder's keywords."""
+    """Adds the letters that Dovecot has given this folder's keywords, for `maildir_marks`."""
     letters = dict(_MAILDIR)
     with suppress(OSError):
         if (path := folder / "dovecot-keywords").is_file():
@@ -113,7 +113,7 @@ def apple_marks(property_list: bytes) -> Mark:
 
 
 def gmail_labels(raw: bytes) -> tuple[str, ...]:
-    """Of a message in a Takeout mbox. Google writes them first, so a sender cannot."""
+    """Reads them in a Takeout mbox. Google writes them first, so a sender cannot."""
     field = _GMAIL_LABELS.match(raw)
     if not field:
         return ()

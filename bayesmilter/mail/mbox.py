@@ -35,7 +35,7 @@ def split_mbox(start: bytes, rest: io.BufferedIOBase, most_bytes: int) -> Iterat
 
 
 def _pieces(block: bytes, stream: io.BufferedIOBase, most_bytes: int) -> Iterator[bytes]:
-    """Each "From " line alone, and the lines between them in runs."""
+    """Yields each "From " line alone, and the lines between them in runs."""
     while block:
         yield from filter(None, _FROM_LINE.split(block + stream.readline(most_bytes)))
         block = stream.read(_BLOCK_BYTES)

@@ -29,7 +29,7 @@ class Message:
     identity: Callable[[], str]
 
     def header(self, name: bytes) -> str:
-        """The topmost header of this lower-case name, decoded; empty if there is none."""
+        """Returns the topmost header of this lower-case name, decoded; empty if there is none."""
         top = self.entities[0]
         return decode_header(top.field(name), self.charset, top.decode)
 

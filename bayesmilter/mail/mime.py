@@ -75,7 +75,7 @@ class Entity:
 
     @property
     def body(self) -> bytes:
-        """A copy, with its transfer encoding still on."""
+        """Returns a copy, with its transfer encoding still on."""
         return bytes(self.body_view)
 
     @property
@@ -99,21 +99,21 @@ class Entity:
 
     @property
     def wrapper(self) -> str | None:
-        """One of smime, tnef and msg, if it says that it holds mail in that format."""
+        """Returns one of smime, tnef and msg, if it says that it holds mail in that format."""
         if not self.media_type.startswith("application/"):
             return None
         return _WRAPPERS.get(self.media_type) or _WRAPPERS.get(self.filename[-4:].lower())
 
     @property
     def transfer_encoding(self) -> str:
-        """One of base64 and quoted-printable, or empty if the body is as it stands."""
+        """Returns one of base64 and quoted-printable, or empty if the body is as it stands."""
         declared = self.field(b"content-transfer-encoding").lower()
         if b"base64" in declared:
             return "base64"
         return "quoted-printable" if b"quoted-printable" in declared else ""
 
     def content(self, most_base64_runs: int = MOST_BASE64_RUNS) -> bytes:
-        """The body with its transfer encoding undone."""
+        """Returns the body with its transfer encoding undone."""
         match self.transfer_encoding:
             case "base64":
                 return decode_base64_body(self.body, most_base64_runs)
@@ -125,7 +125,7 @@ class Entity:
         return self.decode(self.content(), self.charset)
 
     def unwrapped(self, allowance: Allowance) -> bytes:
-        """The MIME that a `wrapper` holds, as far as it can be read."""
+        """Returns the MIME that a `wrapper` holds, as far as it can be read."""
         from bayesmilter.mail.formats import outlook, smime  # little mail needs them
 
         if not allowance.admits(len(self.body_view)):
@@ -171,7 +171,7 @@ def with_lf(raw: bytes) -> bytes:
 
 
 def _type(content_type: bytes, decode: Decoder) -> tuple[str, dict[bytes, bytes]]:
-    """The media type, or nothing if none is declared, and the parameters."""
+    """Returns the media type, or nothing if none is declared, and the parameters."""
     declared = _MEDIA_TYPE.match(content_type)
     media_type = b"/".join(declared.groups()).decode().lower() if declared else ""
     return media_type, parameters_of(content_type, decode)
@@ -230,7 +230,7 @@ class Walk:
                 return
 
     def _read(self, span: _Span) -> tuple[Entity, _Span]:
-        """The entity, and where its body lies."""
+        """Returns the entity, and where its body lies."""
         data, start, end, is_message, parent, depth = span
         if is_message and data.startswith((b"From ", b">From "), start, end):
             start = data.find(b"\n", start, end) + 1 or end
@@ -296,7 +296,7 @@ class Walk:
             self._pending.append(_Span(body.data, start, end, False, entity, body.depth))
 
     def _split(self, body: _Span, boundary: bytes) -> list[tuple[int, int]]:
-        """The offsets of the parts between the delimiter lines; the last line may be missing."""
+        """Returns the offsets of the parts between the delimiters. The last may be missing."""
         data, end = body.data, body.end
         self._searching_left -= end - body.start
         delimiter = b"\n--" + boundary.rstrip()

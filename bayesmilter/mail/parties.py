@@ -15,7 +15,7 @@ _MAIL_SYSTEM = re.compile(rb"(?i)\bmailer-daemon\b")
 
 
 def named_addresses(top: Entity) -> set[str]:
-    """Canonical, and each also without its plus extension."""
+    """Returns them canonical, and each also without its plus extension."""
     fields = top.fields
     values = b" ".join(b" ".join(fields[name]) for name in _ADDRESS_FIELDS.intersection(fields))
     # Outlook puts single quotes around an address that stands for a name.
@@ -25,7 +25,7 @@ def named_addresses(top: Entity) -> set[str]:
 
 
 def is_bounce_or_automatic_reply(top: Entity) -> bool:
-    """By RFC 3834 and RFC 6522, and by the marks of servers that follow neither."""
+    """It goes by RFC 3834 and 6522, and by the marks of servers that follow neither."""
     submitted = top.field(b"auto-submitted").strip().lower()
     return (
         (bool(submitted) and not submitted.startswith(b"no"))

@@ -12,7 +12,7 @@ _MOST_WRAPPERS = 3  # mail that passed several servers may have been wrapped by 
 
 
 def without_wrapper(raw: bytes, limits: Limits) -> bytes:
-    """The original if `raw` is such a wrapper, or else `raw`."""
+    """Returns the original if `raw` is such a wrapper, or else `raw`."""
     for _ in range(_MOST_WRAPPERS):
         if not _is_flagged(raw) or not (original := _original(raw, limits)):
             break

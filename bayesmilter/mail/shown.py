@@ -64,7 +64,7 @@ def shown_parts(top: Entity) -> Shown:
 
 
 def text_of(entity: Entity, kind: Kind, most_bytes: int) -> str:
-    """Of a part that is too long, the start and the end."""
+    """Of a part that is too long, it returns the start and the end."""
     content = entity.content(most_base64_runs=most_bytes // 4)
     charset = entity.charset
     if (
@@ -79,7 +79,7 @@ def text_of(entity: Entity, kind: Kind, most_bytes: int) -> str:
 
 
 def links_in_files(files: list[Entity]) -> list[str]:
-    """Those in PDFs, which open by their name whatever type they claim."""
+    """Returns those in PDFs, which open by their name whatever type they claim."""
     links, allowance = [], Allowance()
     for file in files:
         is_named = file.media_type.endswith("pdf") or file.filename.lower().endswith(".pdf")
@@ -137,7 +137,7 @@ _NOTHING, _OTHER_TEXT, _PLAIN, _HTML = range(4)
 
 
 def _richness(entity: Entity) -> int:
-    """Of the richest text within it."""
+    """Ranks it by the richest text within it."""
     richest, pending = _NOTHING, [entity]
     while pending and richest < _HTML:
         part = pending.pop()

@@ -20,7 +20,7 @@ class HeaderEdits:
 
 
 def header_end(raw: bytes | bytearray) -> int:
-    """The offset of the blank line that ends the header, or the length if there is none."""
+    """Returns the offset of the blank line that ends the header, or the length if there is none."""
     if raw.startswith((b"\n", b"\r\n", b" ", b"\t")):
         return 0
     if _has_only_cr_line_ends(raw):
@@ -30,7 +30,7 @@ def header_end(raw: bytes | bytearray) -> int:
 
 
 def edited_header(raw: bytes | bytearray, edits: HeaderEdits, newline: bytes) -> bytes:
-    """What takes the place of raw[:header_end(raw)]."""
+    """Returns what takes the place of raw[:header_end(raw)]."""
     head = bytes(raw[: header_end(raw)])
     is_cr_ended = _has_only_cr_line_ends(raw) and b"\n" not in head
     if is_cr_ended:
@@ -52,7 +52,7 @@ def edited_header(raw: bytes | bytearray, edits: HeaderEdits, newline: bytes) ->
 
 
 def splice(raw: bytes, edits: HeaderEdits) -> bytes:
-    """The edited message, with our lines ended like its first line."""
+    """Returns the edited message, with our lines ended like its first line."""
     return edited_header(raw, edits, line_end(raw)) + memoryview(raw)[header_end(raw) :]
 
 
@@ -64,12 +64,12 @@ def line_end(raw: bytes) -> bytes:
 
 
 def mbox_line(raw: bytes) -> bytes:
-    """The "From " line that procmail puts before a message, with its line end; or nothing."""
+    """Returns the "From " line that procmail puts before a message, if any, with its end."""
     if not raw.startswith(b"From "):
         return b""
     return raw[: raw.find(b"\r" if _has_only_cr_line_ends(raw) else b"\n") + 1]
 
 
 def _has_only_cr_line_ends(raw: bytes | bytearray) -> bool:
-    """Those of classic Mac OS. The very last line may have got an LF on its way here."""
+    """Classic Mac OS has those. The very last line may have got an LF on its way here."""
     return raw.find(b"\n") in (-1, len(raw) - 1) and raw.find(b"\r", 0, -2) >= 0

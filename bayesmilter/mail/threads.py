@@ -11,18 +11,18 @@ _MOST_REFERENCES = 20
 
 
 def message_key(top: Entity) -> int | None:
-    """A signed 64-bit hash of the Message-ID, if there is one."""
+    """Returns a signed 64-bit hash of the Message-ID, if there is one."""
     return next(iter(keys_in(top.field(b"message-id"))), None)
 
 
 def answered_key(top: Entity) -> int | None:
-    """The key of the message that this one answers directly (RFC 5322 3.6.4)."""
+    """Returns the key of the message that this one answers directly (RFC 5322 3.6.4)."""
     keys = keys_in(top.field(b"in-reply-to"))[:1] or keys_in(top.field(b"references"))[-1:]
     return keys[0] if keys else None
 
 
 def thread_keys(top: Entity) -> list[int]:
-    """The keys of the latest messages before this one in its thread."""
+    """Returns the keys of the latest messages before this one in its thread."""
     return keys_in(top.field(b"in-reply-to")) + keys_in(top.field(b"references"))
 
 

@@ -82,7 +82,7 @@ def _logical_lines(text: str) -> list[str]:
 
 
 def _entry(line: str) -> tuple[str, tuple[str, ...]]:
-    """Of "alias target, target" or "alias: target, target"."""
+    """Reads "alias target, target" or "alias: target, target"."""
     alias, *rest = re.split(r"\s*+:\s*+|\s++", line, maxsplit=1)
     targets = []
     for word in _WORD.findall("".join(rest)):

@@ -46,7 +46,7 @@ class SuspectAccount:
 
 
 def login_of(envelope: Envelope, top: Entity, settings: Settings) -> str:
-    """Who was logged in when our MTA took the message. Empty for mail from outside."""
+    """Returns who was logged in when our MTA took the message, if anyone was."""
     is_named_there = settings.feedback.trust_received_login and envelope.shows_own_received
     if envelope.login or not is_named_there:
         return envelope.login
@@ -63,7 +63,7 @@ def sending_user(login: str, envelope: Envelope, directory: Directory) -> User:
 
 
 def is_automatic(top: Entity, envelope: Envelope | None = None) -> bool:
-    """A vacation reply, receipt, bounce or mailing (RFC 3834): no person chose its recipient."""
+    """No person chose the recipient of a vacation reply, bounce or mailing (RFC 3834)."""
     return (
         is_bounce_or_automatic_reply(top)
         or top.field(b"precedence").strip().lower() in _MAILING_PRECEDENCE
@@ -120,7 +120,7 @@ def record_sent_mail(
 
 
 def suspect_accounts(database: Database, settings: Settings, now: float) -> list[SuspectAccount]:
-    """Those that have probably been stolen, the worst first. It needs the journal."""
+    """Returns those that have probably been stolen, the worst first. It needs the journal."""
     spam_from = log_odds_of(site_threshold(read_totals(database), settings.policy))
     suspects = [
         SuspectAccount(login, sent, spam)

@@ -30,7 +30,7 @@ def action_of(typed: str) -> RuleAction:
 
 
 def sender_of(typed: str, action: RuleAction) -> str:
-    """Also takes "Name <address>", a List-Id header, and other filters' ways to write a domain."""
+    """It also takes "Name <address>", a List-Id, and other filters' ways to write a domain."""
     text = typed.strip()[:_LONGEST_TYPED]
     is_list = text.lower().startswith((LIST, "list-id:"))
     if named := re.fullmatch(r"[^<>]*<([^<>]+)>", text):

@@ -36,7 +36,7 @@ class Claims:
 
     @property
     def author(self) -> str:
-        """Empty if there is any doubt whom a mail program would show."""
+        """This is empty if there is any doubt whom a mail program would show."""
         return self.authors[0] if self.has_one_author else ""
 
 
@@ -64,7 +64,7 @@ def _list_id(top: Entity) -> str:
 
 
 def _is_bounce(top: Entity, author: str) -> bool:
-    """By RFC 3464, and by the marks of servers that do not follow it."""
+    """It goes by RFC 3464, and by the marks of servers that do not follow it."""
     return (
         top.parameters.get(b"report-type", b"").lower().endswith(b"delivery-status")
         or b"x-failed-recipients" in top.fields
@@ -84,7 +84,7 @@ def _returned_keys(entities: Sequence[Entity]) -> Iterator[int]:
 
 
 def _is_shared(message: Message, author: str) -> bool:
-    """Whether the address is that of a list that rewrites From, or of a service's notices."""
+    """Says whether the address is that of a list that rewrites From, or of a service's notices."""
     top, local_part = message.entities[0], author.partition("@")[0]
     if not author:
         return False

@@ -34,7 +34,7 @@ class KeyCache:
         self._lock = threading.Lock()
 
     async def record(self, name: str, settings: Dkim) -> bytes:
-        """The TXT record of that name, or nothing if there is none. Raises NoAnswer."""
+        """Returns the TXT record of that name, or nothing if there is none. Raises NoAnswer."""
         entry = name, settings
         with self._lock:
             expires, record = self._keys.get(entry, (0.0, b""))
@@ -50,7 +50,7 @@ class KeyCache:
 
 
 def resolver_fault(settings: Dkim) -> str:
-    """Empty if the name server answers, or is not to be asked."""
+    """Returns an empty string if the name server answers, or is not to be asked."""
     try:
         if settings.is_on:
             asyncio.run(_look_up(_UNUSED_NAME, settings))
@@ -64,7 +64,7 @@ def resolver_fault(settings: Dkim) -> str:
 
 
 async def _look_up(name: str, settings: Dkim) -> tuple[bytes, float]:
-    """The record, and for how long it may be kept."""
+    """Returns the record, and for how long it may be kept."""
     try:
         async with asyncio.timeout(DEADLINE_SECONDS):
             answer = await _resolver(settings).resolve(f"{name}.", "TXT")

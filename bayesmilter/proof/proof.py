@@ -56,12 +56,12 @@ def explanation_of(outcome: str) -> str:
 
 
 def organisation(domain: str) -> str:
-    """The domain that its owner registered (RFC 7489 3.2). A public suffix stands for itself."""
+    """Returns the domain that its owner registered (RFC 7489 3.2), or the public suffix."""
     return _public_suffixes().privatesuffix(domain) or domain
 
 
 def are_aligned(one: str, other: str) -> bool:
-    """Whether two domains have one owner: RFC 7489's relaxed alignment."""
+    """Says whether two domains have one owner: RFC 7489's relaxed alignment."""
     if not (one and other):
         return False
     # Most pairs are settled without the list, which takes time and memory to load.

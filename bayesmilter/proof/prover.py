@@ -81,7 +81,7 @@ class Prover:
         return proof
 
     def wait_for(self, inquiries: Sequence[Inquiry], settings: Settings) -> list[Proof]:
-        """For callers that cannot await. The look-ups share one wait."""
+        """It serves callers that cannot await. The look-ups share one wait."""
         if not any(inquiry.signatures for inquiry in inquiries):
             return [inquiry.proof for inquiry in inquiries]
 
@@ -107,7 +107,7 @@ class Prover:
 
 
 def _voucher(results: Sequence[Result], domain: str, *, is_of_author: bool) -> str:
-    """The first check that passed for a domain which is aligned with this one."""
+    """Returns the first check that passed for a domain which is aligned with this one."""
     for result in results:
         if result.outcome == "pass" and result.is_sound and result.method in _CHECKED_DOMAIN:
             named = filter(None, map(result.properties.get, _CHECKED_DOMAIN[result.method]))

@@ -70,7 +70,7 @@ class Signature:
 
 
 def usable_signatures(raw: bytes, claims: Claims) -> tuple[list[Signature], Lack]:
-    """Those worth a look-up, and why the From is unproven if none of them is the author's."""
+    """Returns those worth a look-up, and why the From is unproven if none is its own."""
     header, _, body = with_lf(raw).partition(b"\n\n")
     if len(header) > _MOST_HEADER_BYTES or header.count(b"\n") > _MOST_HEADER_LINES:
         return [], Lack.TOO_LARGE

@@ -118,7 +118,7 @@ def gather_groups(
 
 
 def group_entries(database: Database, wanted: EntryFilter, by: By) -> list[MailGroup]:
-    """Who got the mail that matches, those with the most first."""
+    """Says who got the mail that matches, those with the most first."""
     verdicts = _verdicts(deliveries_of(database, wanted), by)
     groups = (MailGroup(name, x["spam"], x["ham"], x["unsure"]) for name, x in verdicts.items())
     return sorted(groups, key=lambda x: (-x.mail, x.name))

@@ -120,7 +120,7 @@ def _lessons(groups: list[LessonGroup]) -> figures.Lessons:
 
 
 def _sources(rows: Iterable[tuple[str, str, int]], most: int | None = None) -> list[figures.Source]:
-    """The busiest first."""
+    """Returns the busiest first."""
     spam: defaultdict[str, int] = defaultdict(int)
     total: defaultdict[str, int] = defaultdict(int)
     for name, label, lessons in rows:

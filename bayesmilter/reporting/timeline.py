@@ -36,7 +36,7 @@ def timeline_of(hourly: Hourly, first_hour: int, last_hour: int, zone: Zone) -> 
 
 
 def week_starts(now: float, zone: Zone) -> list[float]:
-    """The last WEEKS Mondays."""
+    """Returns the last WEEKS Mondays."""
     today = datetime.fromtimestamp(now, zone)
     return _midnights(today - timedelta(days=today.weekday(), weeks=WEEKS - 1), now, 7)
 
@@ -44,7 +44,7 @@ def week_starts(now: float, zone: Zone) -> list[float]:
 def weeks_of(
     starts: list[float], hourly: Hourly, reports: Iterable[tuple[float, str, str]]
 ) -> list[figures.Week]:
-    """Without those before the first mail. A report is its time, label and the earlier verdict."""
+    """Leaves out those before the first mail. A report is a time, a label and a verdict."""
     reported: list[Counter[tuple[str, str]]] = [Counter() for _ in starts]
     for time, label, verdict in reports:
         if time >= starts[0]:
@@ -63,7 +63,7 @@ def midnight(day: datetime) -> datetime:
 
 
 def _midnights(first_day: datetime, until: float, days_apart: int) -> list[float]:
-    """By the calendar, so a day on which the clocks change has 23 or 25 hours."""
+    """It goes by the calendar, so a day on which the clocks change has 23 or 25 hours."""
     day, starts = midnight(first_day), []
     while day.timestamp() <= until:
         starts.append(day.timestamp())

@@ -260,7 +260,7 @@ def _unjudged_rising(site: _Site) -> str | None:
 
 
 def _has_risen(site: _Site, recent: int, recent_and_earlier: int) -> bool:
-    """As a share of the mail, so that a busy day is no rise."""
+    """It goes by the share of the mail, so that a busy day is no rise."""
     factor = site.settings.admin.warnings.rise_factor
     if not factor or recent < _FEWEST_FOR_A_RISE:
         return False

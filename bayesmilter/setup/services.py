@@ -62,7 +62,7 @@ def primary_group(user: str) -> str:
 
 
 def make_account(places: Places) -> None:
-    """Also makes the store's folder. Whatever exists already is kept."""
+    """It also makes the store's folder. Whatever exists already is kept."""
     if not output_or_none("getent", "group", places.group):
         run("groupadd", "--system", places.group)
     if not output_or_none("getent", "passwd", places.user):

@@ -41,7 +41,7 @@ class ServedMail:
         self._log.close()
 
     def folders(self, logins: Sequence[str]) -> Iterator[Folder | Skipped]:
-        """Of these users, or else of all. Raises InputError if Dovecot cannot list them."""
+        """Yields these users' folders, or else all. Raises InputError if Dovecot cannot."""
         for user in logins or self._all_users():
             try:
                 yield from self._folders_of(user)
@@ -61,7 +61,7 @@ class ServedMail:
         return self._imap
 
     def cause(self, error: Exception) -> str:
-        """Also ends the session, which Dovecot may have done already."""
+        """It also ends the session, which Dovecot may have done already."""
         self._hang_up()
         self._log.seek(0)
         lines = self._log.read(65_536).decode(errors="replace").splitlines()

@@ -47,7 +47,7 @@ _LEFT_BY_ROLE = {Role.TRASH: Left.TRASH, Role.SENT: Left.SENT, Role.DRAFTS: Left
 
 
 def place_of(folder: Folder, junk_names: Collection[str]) -> Role | Left | None:
-    """None for the inbox, and for any ordinary folder. `junk_names` are the admin's."""
+    """Returns None for the inbox, and for any ordinary folder. `junk_names` are the admin's."""
     if folder.name.casefold() in ("/".join(levels(name)).casefold() for name in junk_names):
         return Role.JUNK
     if flagged := role_of("", folder.flags):

@@ -66,7 +66,7 @@ class Tree:
                 yield from self._search(child, depth + 1)
 
     def _folder(self, directory: Path, user: str, name: str, depth: int) -> Found:
-        """A directory at or below a root, and all below it."""
+        """Yields a directory at or below a root, and all below it."""
         if depth > _DEEPEST_FOLDER or not self._is_new(directory):
             return
         try:
@@ -85,7 +85,7 @@ class Tree:
                 yield from self._folder(child, user, inner, depth + 1)
 
     def _loose_mbox(self, file: Path, was_named: bool) -> Found:
-        """A user's inbox in a spool such as /var/mail, or an export such as Takeout's."""
+        """It is a user's inbox in a spool such as /var/mail, or an export such as Takeout's."""
         first = next(read_file(str(file), self._most_bytes, was_named))
         if isinstance(first, Skipped) and first.is_fault and (was_named or "." not in file.name):
             yield first
@@ -146,7 +146,7 @@ def _is_root(directory: Path, children: list[Path]) -> bool:
 
 
 def _owner(root: Path) -> str:
-    """The address, or else the login, that the path shows."""
+    """Returns the address, or else the login, that the path shows."""
     is_in_home = root.name.lower() in _MAILDIR_NAMES or (
         root.name.lower() in _MAIL_NAMES and not _is_domain(root.parent)
     )

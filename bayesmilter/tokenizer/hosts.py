@@ -28,7 +28,7 @@ def with_scheme(target: str) -> str:
 
 @functools.lru_cache(maxsize=256)
 def ascii_host(host: str) -> str:
-    """The name that a browser would look up (Unicode Technical Standard 46)."""
+    """Returns the name that a browser would look up (Unicode Technical Standard 46)."""
     import idna  # its tables are slow to import
 
     host = host[-_LONGEST_FOREIGN_HOST:]
@@ -39,7 +39,7 @@ def ascii_host(host: str) -> str:
 
 
 def site_of(host: str) -> str:
-    """Roughly the registered domain, example.com or example.co.uk, with Punycode spelled out."""
+    """Returns about the registered domain, such as example.co.uk, with Punycode spelled out."""
     labels = host.lower().strip(".").split(".")
     is_under_country = len(labels) > 2 and len(labels[-1]) == 2 and len(labels[-2]) <= 3
     return ".".join(map(_spelled_out, labels[-3 if is_under_country else -2 :]))

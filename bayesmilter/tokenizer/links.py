@@ -23,7 +23,7 @@ def _host_tokens(authority: bytes) -> list[bytes]:
 
 
 def domains(host: bytes) -> list[bytes]:
-    """The host and its last one, two and three labels."""
+    """Returns the host and its last one, two and three labels."""
     return _domains(host[-100:])
 
 

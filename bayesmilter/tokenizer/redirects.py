@@ -26,7 +26,10 @@ _URL_SAFE_BASE64 = str.maketrans("-_", "+/")
 
 
 def hops(link: str) -> list[str]:
-    """The link and each target within it, without their schemes. Empty unless it is a web link."""
+    """Returns the link and each target within it, without their schemes.
+
+    It is empty unless it is a web link.
+    """
     link = link.strip()[:_LONGEST_LINK].replace("\n", "").replace("\t", "")
     found: list[str] = []
     while len(found) <= _MOST_WRAPPERS and (scheme := _SCHEME.match(link)):
@@ -39,7 +42,7 @@ def hops(link: str) -> list[str]:
 
 
 def targets_in(script: str) -> list[str]:
-    """The links that a script spells out, plainly or in base64."""
+    """Returns the links that a script spells out, plainly or in base64."""
     return [_decoded(target) for target in _TARGET.finditer(re.sub("[\"'`\\s]", "&", script))]
 
 

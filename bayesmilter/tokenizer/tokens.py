@@ -98,7 +98,7 @@ class Tokens:
         return replace(self, passages=np.concatenate([*packed.values()]), _other_views=(*others,))
 
     def spell(self, keys: Keys) -> list[str]:
-        """The text of each of `keys`, which must be of one view of it, or its fingerprints."""
+        """Spells each of `keys`, which must be of one view of it, or its fingerprints."""
         if not len(keys):
             return []
         wanted, all_keys = np.sort(keys), self._all_keys
@@ -130,7 +130,7 @@ def passages_in(packed: Keys, keys: Keys) -> Iterator[Passage]:
 
 
 def distinct(keys: Keys) -> Keys:
-    """Sorted, without repeats; several times quicker than np.unique on a message's keys."""
+    """Sorts them and drops repeats, several times quicker than np.unique does."""
     ordered = keys.copy()
     ordered.sort()
     is_first = np.empty(len(ordered), bool)

@@ -18,7 +18,7 @@ _FAMILIES = {
 
 
 def typed_token(typed: str, version: int = VERSION) -> tuple[str, Keys]:
-    """The token as `tokens` spells it, and its one key."""
+    """Returns the token as `tokens` spells it, and its one key."""
     fold = plain if version == 1 else as_read
     text = fold(typed.strip().encode(errors="replace").decode())
     prefix, colon, value = text.partition(b":")

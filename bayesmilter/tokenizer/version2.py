@@ -90,7 +90,7 @@ def _texts_and_links(parts: list[str], most_words: int) -> tuple[list[bytes], li
 
 
 def _opening_length(part_words: list[list[bytes]]) -> int:
-    """In words. It ends early with a short part, as padding may be the next."""
+    """Counts in words. It ends early with a short part, as padding may be the next."""
     length = 0
     for words in part_words:
         length += len(words)
@@ -108,7 +108,7 @@ def _header_tokens(message: Message, settings: Settings) -> list[bytes]:
 
 
 def _structure_tokens(view: View) -> list[bytes]:
-    """Not of the multiparts, which show nothing and which a spammer may add at will."""
+    """Leaves out the multiparts, which show nothing and which a spammer may add at will."""
     tokens = [token for entity in view.parts for token in part_tokens(entity)]
     return tokens + [
         b"tag:" + tag[:20].lower().encode() for tag in sorted(view.tags - _IMPLIED_TAGS)

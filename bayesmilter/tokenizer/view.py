@@ -50,7 +50,7 @@ def views_of(message: Message, limits: Limits) -> list[View]:
 
 
 def _contents(message: Message, shown: Shown, limits: Limits) -> "list[str | Page]":
-    """The text or the page of each part that is shown. They share the limits."""
+    """Returns the text or the page of each part that is shown. They share the limits."""
     parts = shown.body + shown.attached
     sizes = [0 if kind is Kind.MESSAGE else len(entity.body_view) for entity, kind in parts]
     contents: list[str | Page] = []

@@ -45,7 +45,7 @@ def split_links(text: str) -> tuple[str, list[str]]:
 
 
 def tokens_of_each(links: list[str]) -> list[list[bytes]]:
-    """Of those that are web links."""
+    """Returns the tokens of those that are web links."""
     found, foreign_hosts_left = [], _MOST_FOREIGN_HOSTS
     for link in links:
         is_short = len(link) <= _LONGEST_CACHED_LINK

@@ -46,7 +46,7 @@ def plain(text: str) -> bytes:
 
 
 def as_read(text: str) -> bytes:
-    """Like `plain`, and also undoes look-alike letters, stray accents and reversed text."""
+    """Does what `plain` does, and undoes look-alikes, stray accents and reversed text."""
     text = text.replace("\xa0", " ")
     if text.isascii():
         return text.encode()
@@ -63,7 +63,7 @@ def as_read(text: str) -> bytes:
 
 
 def without_blanks(text: str) -> str:
-    """With one space for each run of characters that show nothing."""
+    """Puts one space for each run of characters that show nothing."""
     return _BLANKS.sub(" ", text if text.isascii() else _INVISIBLE.sub("", text))
 
 
@@ -72,12 +72,12 @@ def words_of(plain_text: bytes) -> list[bytes]:
 
 
 def shouted_words(plain_text: bytes) -> list[bytes]:
-    """Each run of three or more capitals, once."""
+    """Returns each run of three or more capitals, once."""
     return [run for run in dict.fromkeys(plain_text.translate(_CAPITALS).split()) if len(run) > 2]
 
 
 def punctuation(plain_text: bytes) -> set[bytes]:
-    """The start of each run of it, such as !!! or ==>."""
+    """Returns the start of each run of it, such as !!! or ==>."""
     return {run[:3] for run in set(plain_text.translate(_PUNCTUATION).split())}
 
 

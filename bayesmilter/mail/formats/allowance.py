@@ -35,7 +35,7 @@ class Allowance:
         return True
 
     def admits_once(self) -> bool:
-        """For work that is bounded by its input, but too slow to be done twice for a message."""
+        """It admits work that is bounded by its input, but too slow to do twice for a message."""
         is_first, self._is_first = self._is_first, False
         return is_first
 

@@ -60,14 +60,17 @@ class _Item:
 
 
 def tnef_content(data: bytes, allowance: Allowance) -> bytes:
-    """A MIME entity of its text and files, or nothing if it has neither."""
+    """Returns a MIME entity of its text and files, or nothing if it has neither."""
     item = _Item()
     allowance.run(lambda: _read_tnef(data, item))
     return _entity(item, allowance)
 
 
 def msg_as_mail(data: bytes, allowance: Allowance) -> bytes:
-    """The message with the header that it arrived with. Nothing for any other OLE file."""
+    """Returns the message with the header that it arrived with.
+
+    It is empty for any other OLE file.
+    """
     import olefile
 
     item = _Item()
@@ -97,7 +100,10 @@ def _read_tnef(data: bytes, item: _Item) -> None:
 
 
 def _tnef_properties(data: bytes) -> Iterator[tuple[int, int, bytes]]:
-    """The number, type and value of each (MS-OXTNEF 2.1.3.4). Raises if the data ends early."""
+    """Returns the number, type and value of each (MS-OXTNEF 2.1.3.4).
+
+    Raises if the data ends early.
+    """
     stream = io.BytesIO(data)
 
     def integer() -> int:
@@ -181,7 +187,7 @@ def _part(content_type: str, content: bytes) -> bytes:
 
 
 def _rtf_text(data: str | bytes | None, allowance: Allowance) -> str:
-    """Its text, and then its links. The time is in step with the size, which is cut."""
+    """Returns its text, and then its links. The time is in step with the size, which is cut."""
     if not isinstance(data, bytes) or not allowance.admits_once():
         return ""
     from striprtf.striprtf import rtf_to_text
@@ -197,7 +203,10 @@ def _rtf_text(data: str | bytes | None, allowance: Allowance) -> str:
 
 
 def _decompressed(data: bytes) -> bytes:
-    """The start of it (MS-OXRTFCP). The library wants a header that fits what it is given."""
+    """Returns the start of it (MS-OXRTFCP).
+
+    The library wants a header that fits what it is given.
+    """
     from compressed_rtf import decompress
 
     if data[8:12] != b"LZFu":

@@ -48,7 +48,10 @@ def pdf_links(data: bytes, allowance: Allowance) -> list[str]:
 
 
 def _with_object_streams(data: bytes) -> bytes | None:
-    """The file and then its compressed objects. None if those are not plainly deflated."""
+    """Returns the file and then its compressed objects.
+
+    It is None if those are not plainly deflated.
+    """
     pieces, room = [data], _MOST_INFLATED_BYTES
     for found in islice(_OBJECT_STREAM.finditer(data), _MOST_STREAMS):
         stream = memoryview(data)[found.end() : data.find(b"endstream", found.end())]
@@ -62,14 +65,14 @@ def _with_object_streams(data: bytes) -> bytes | None:
 
 
 def _strings(starts: list[bytes]) -> Iterator[object]:
-    """The string that each starts with. One that is too long is ended there."""
+    """Returns the string that each starts with. One that is too long is ended there."""
     from pypdf.generic import read_object
 
     return (read_object(io.BytesIO(start + b")>"), None) for start in starts)
 
 
 def _targets_by_structure(data: bytes) -> Iterator[object]:
-    """Of its annotations, and of the action that it takes when it is opened."""
+    """Finds the targets of its annotations, and of the action that it takes when opened."""
     from pypdf import PdfReader
 
     document = PdfReader(io.BytesIO(data))

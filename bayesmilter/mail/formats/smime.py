@@ -4,7 +4,10 @@ from bayesmilter.mail.formats.allowance import Allowance
 
 
 def signed_content(data: bytes, allowance: Allowance) -> bytes:
-    """The MIME entity that was signed. Empty for anything else, such as encrypted mail."""
+    """Returns the MIME entity that was signed.
+
+    It is empty for anything else, such as encrypted mail.
+    """
     from asn1crypto.cms import ContentInfo
 
     found: list[object] = []

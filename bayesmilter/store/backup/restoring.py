@@ -55,7 +55,7 @@ def is_sqlite(file: BufferedReader) -> bool:
 
 @contextmanager
 def scratch_store(database: Database) -> Iterator[Database]:
-    """Beside an SQLite store, where there is room for one and it can be renamed into place."""
+    """It lies beside an SQLite store, where there is room and it can be renamed into place."""
     parent = database.file.path.parent if database.file else None
     if parent:
         parent.mkdir(parents=True, exist_ok=True)
@@ -67,7 +67,7 @@ def scratch_store(database: Database) -> Iterator[Database]:
 
 
 def copy_sqlite(source: Path, scratch: Database) -> None:
-    """With what its log holds. Raises InputError."""
+    """Copies it with what its log holds. Raises InputError."""
     assert scratch.path
     try:
         with (

@@ -79,14 +79,14 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
-        """One consistent snapshot, which blocks no writer."""
+        """Yields one consistent snapshot, which blocks no writer."""
         self.prepare()
         with self._transaction(writing=False) as connection:
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
-        """Committed, durably, if the block ends without an exception."""
+        """It is committed, durably, if the block ends without an exception."""
         self.prepare()
         with self._transaction(writing=True) as connection:
             yield connection

@@ -27,7 +27,7 @@ _Key = BigInteger().with_variant(Integer, "sqlite")  # only INTEGER becomes SQLi
 
 
 def _text(name: str) -> Column[str]:
-    """Empty in the rows that an earlier release wrote."""
+    """Such a column is empty in the rows that an earlier release wrote."""
     return Column(name, Text, nullable=False, server_default="")
 
 

@@ -59,7 +59,7 @@ class SqliteFile:
         return stamps or None
 
     def is_another(self) -> bool:
-        """Whether a file has been put in the place of the one that we last used."""
+        """Says whether a file has been put in the place of the one that we last used."""
         return self._last_used is not None and _inode(self.path) not in (None, self._last_used)
 
     def has_moved(self, opened: Inodes) -> bool:
@@ -77,7 +77,7 @@ class SqliteFile:
 
     @contextmanager
     def in_use(self, *, alone: bool = False) -> Iterator[None]:
-        """Around each connection's work. The first use of another file waits for all earlier work.
+        """Wraps each connection's work. The first use of another file waits for earlier work.
 
         The lock has its own file: closing a descriptor of the store would drop SQLite's locks.
         """

@@ -61,7 +61,7 @@ def host_turn(database: Database, host: str, job: str) -> Iterator[None]:
 
 @contextmanager
 def _lock(path: Path, flags: int = 0) -> Iterator[bool]:
-    """Not the store's own file: closing any descriptor of that would drop SQLite's locks."""
+    """It does not lock the store's own file: closing that would drop SQLite's locks."""
     try:
         descriptor = os.open(path, os.O_RDONLY | flags, 0o660)
     except OSError as error:

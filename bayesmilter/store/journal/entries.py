@@ -94,7 +94,7 @@ class EntryFilter:
         ]
 
     def of_deliveries(self) -> Iterator[sa.ColumnElement[bool]]:
-        """What must hold for one recipient's copy."""
+        """Yields what must hold for one recipient's copy."""
         if self.received_by:
             yield self.received_by.received()
         yield from self.of_verdict(journal_recipients)
@@ -165,7 +165,7 @@ def lessons_about(database: Database, entry_ids: Sequence[str]) -> dict[str, lis
 
 
 def deliveries_of(database: Database, wanted: EntryFilter) -> list[Deliveries]:
-    """Of the mail that matches, by address."""
+    """Counts the mail that matches, by address."""
     conditions = list(wanted.of_deliveries())
     if wanted.recipient:
         conditions.append(_is_to(wanted.recipient))
@@ -293,7 +293,7 @@ def _their_verdict_fits(wanted: EntryFilter) -> sa.ColumnElement[bool]:
 
 
 def _any_verdict_fits(wanted: EntryFilter) -> sa.ColumnElement[bool]:
-    """The entry's own, or that of a recipient who differs from it."""
+    """The verdict may be the entry's own, or that of a recipient who differs from it."""
     is_theirs = journal_recipients.c.id == journal.c.id
     fitting = sa.select(sa.func.count()).where(is_theirs, *wanted.of_deliveries()).scalar_subquery()
     differ = journal.c.decided_by == "recipients"

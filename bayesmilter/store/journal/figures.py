@@ -84,7 +84,7 @@ def received_by(database: Database, recipient: Recipient, first_hour: int) -> tu
 def deliveries_by_address(
     database: Database, recipient: Recipient | None, first_hour: int
 ) -> list[Deliveries]:
-    """Without the outside addresses, which have only ever had our users' outgoing mail."""
+    """Leaves out the outside addresses, which have only ever had our users' mail."""
     to = journal_recipients.c
     wanted = [to.hour >= first_hour] if first_hour else []
     sent = sa.select(to.address, sa.func.count()).where(IS_OUTGOING, *wanted).group_by(to.address)
@@ -144,7 +144,7 @@ def _sums(rows: Iterable[Any]) -> Sums:
 
 
 def aliases_of(database: Database, user: str) -> list[str]:
-    """The other addresses at which this user has had mail."""
+    """Returns the other addresses at which this user has had mail."""
     query = sa.select(_TO.address).where(IS_ALIAS, _TO.user == user).distinct()
     with database.read() as connection:
         return list(connection.scalars(query.limit(_MOST_ALIASES)))

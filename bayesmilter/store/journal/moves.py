@@ -44,7 +44,7 @@ def moves_of(database: Database, user: str, ids: Sequence[str]) -> list[Move]:
 
 
 def undoable_moves(database: Database, since: float | None = None) -> list[Move]:
-    """Those made since then, or else those of the latest run."""
+    """Returns those made since then, or else those of the latest run."""
     is_undoable = moves.c.guid != ""
     latest = sa.select(sa.func.max(moves.c.time)).where(is_undoable).scalar_subquery()
     query = sa.select(moves).where(

@@ -91,7 +91,7 @@ def answered_between(
 def trapped(
     database: Database, traps: Collection[str], after: str, until: str, most: int
 ) -> list[str]:
-    """The ids of mail to these addresses that a stranger meant to send."""
+    """Returns the ids of mail to these addresses that a stranger meant to send."""
     to = journal_recipients.c
     is_bounce = (journal.c.sender == "") & journal.c.route.in_(ROUTES_WITH_ENVELOPE)
     is_trapped = sa.exists().where(to.id == journal.c.id, to.address.in_(traps))

@@ -24,12 +24,12 @@ def hour_of(time: float) -> int:
 
 
 def latency_bucket(seconds: float) -> str:
-    """The bucket's upper bound in milliseconds."""
+    """Returns the bucket's upper bound in milliseconds."""
     return str(LATENCY_BOUNDS_MS[bisect.bisect_left(LATENCY_BOUNDS_MS, 1000 * seconds)])
 
 
 def score_bucket(log_odds: float, verdict: str) -> str:
-    """The bucket's lower bound, then the verdict, which release 1.0.0 left out.
+    """Returns the bucket's lower bound, then the verdict, which release 1.0.0 left out.
 
     The outermost two buckets are open.
     """

@@ -50,7 +50,7 @@ class ReportedDelivery(NamedTuple):
 def lesson_groups(
     database: Database, since: float = 0, taught_by: Recipient | None = None
 ) -> list[LessonGroup]:
-    """The site's lessons, or all of a recipient's: theirs count even where others outvote them."""
+    """Counts the site's lessons, or all of a recipient's, even those that are outvoted."""
     columns = lessons.c["route", "reporter", "label"]
     query = sa.select(*columns, sa.func.count()).group_by(*columns)
     names = lessons.c.reporter, lessons.c.user
@@ -71,7 +71,7 @@ def lesson_groups(
 def count_corrections(
     database: Database, since: float = 0, of_mail_to: Recipient | None = None
 ) -> Counter[tuple[str, str]]:
-    """By the label given and what the filter had said, which is empty if it never scanned it."""
+    """Counts them by label and by what the filter had said, if it scanned the message."""
     if of_mail_to:
         found = reported_deliveries(database, since, of_mail_to)
         return Counter(x[1:] for x in {(x.identity, x.label, x.verdict) for x in found})
@@ -83,7 +83,7 @@ def count_corrections(
 
 
 def timed_corrections(database: Database, since: float) -> list[tuple[float, str, str]]:
-    """The time, label and earlier verdict of each."""
+    """Returns the time, label and earlier verdict of each."""
     query = sa.select(*lessons.c["time", "label", "verdict"])
     with database.read() as connection:
         rows = connection.execute(query.where(_counted_since(since), _IS_HEARD))
@@ -122,7 +122,7 @@ def reported_deliveries(
 def mostly_kept_personal(
     database: Database, since: float, fewest: int
 ) -> list[tuple[str, int, int]]:
-    """Users without a standing: their reports that taught only them, and all their reports."""
+    """Returns each such user without a standing, with their personal and their total reports."""
     personal = sa.func.count().filter(lessons.c.kept_personal != "", ~lessons.c.is_counted)
     query = sa.select(lessons.c.user, personal, sa.func.count()).where(
         IS_CORRECTION,
@@ -179,7 +179,7 @@ def _counted_since(since: float) -> sa.ColumnElement[bool]:
 def _scans_of(
     connection: sa.Connection, identities: set[str], recipient: Recipient | None
 ) -> dict[str, str]:
-    """The identity of each, by its id. Found from the recipient's side if that is the smaller."""
+    """Returns each one's identity by its id, searching from whichever side is smaller."""
     is_wanted = among(connection, journal.c.identity, sorted(identities))
     if recipient:
         theirs = sa.select(journal_recipients.c.id).where(recipient.received())

@@ -75,7 +75,7 @@ def note_training(database: Database, before: State, mail: str) -> None:
 
 
 def recent_trainings(database: Database) -> list[Training]:
-    """Newest first."""
+    """Returns the newest first."""
     query = sa.select(*trainings.c["first_lesson", "last_lesson", "mail"])
     with database.read() as connection:
         rows = connection.execute(query.order_by(trainings.c.first_lesson.desc()))
@@ -83,7 +83,7 @@ def recent_trainings(database: Database) -> list[Training]:
 
 
 def standing_trainings(database: Database) -> list[Training]:
-    """Those of which some lesson still counts, newest first."""
+    """Returns those of which some lesson still counts, newest first."""
     recent = recent_trainings(database)
     with database.read() as connection:
         return [
@@ -94,7 +94,7 @@ def standing_trainings(database: Database) -> list[Training]:
 
 
 def lessons_of(database: Database, training: Training) -> tuple[set[str], list[int]]:
-    """The messages that only this training taught, and the ids of its other lessons."""
+    """Returns the messages that only this training taught, and the ids of its other lessons."""
     with database.read() as connection:
         taught = select_lessons(connection, training.taught())
         history_of = histories(connection, [lesson.identity for lesson in taught])

@@ -74,7 +74,7 @@ class QueriedModel:
             return read_counts(connection, now.token_version, keys), now.totals
 
     def token_versions(self) -> Sequence[int]:
-        """As of the last look-up."""
+        """Returns them as they were at the last look-up."""
         if not self._versions:
             self._versions = versions_to_read(current_state(self._database, self._features))
         return self._versions
@@ -208,7 +208,7 @@ class CachedModel:
         return False
 
     def _catch_up(self, copy: _Copy) -> bool:
-        """False if the store no longer has every change since the copy's version."""
+        """Returns False if the store no longer has every change since the copy's version."""
         with self._database.read() as connection:
             now = read_state(connection, self._features)
             if now.id != copy.snapshot.store_id:

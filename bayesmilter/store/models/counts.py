@@ -88,7 +88,7 @@ def current_state(database: Readable, features: str | None = None) -> State:
 
 
 def read_totals(database: Database, features: str | None = None) -> Totals:
-    """Of the model in use."""
+    """Returns those of the model in use."""
     return current_state(database, features).totals
 
 
@@ -102,7 +102,7 @@ def read_counts(connection: sa.Connection, token_version: int, keys: Keys) -> Co
 
 
 def read_all_counts(connection: sa.Connection, token_version: int | None = None) -> CountTable:
-    """As joined text, which is several times quicker than a Python object for each row."""
+    """Reads them as joined text, which is several times quicker than an object a row."""
     now = read_state(connection)
     token_version = token_version or now.token_version
     table = tokens[token_version]

@@ -63,7 +63,7 @@ def extreme_tokens(database: Database) -> tuple[list[NamedToken], list[NamedToke
 
 
 def choose_extreme_tokens(database: Database) -> list[int]:
-    """Their keys. Called after a weighing, it spares the next `stats` the search."""
+    """Returns their keys. Called after a weighing, it spares the next `stats` the search."""
     now = current_state(database)
     model, tokens = now.models[now.token_version], schema.tokens[now.token_version]
     # A subquery rather than a join: one look-up for each name, never a scan of all the tokens.
@@ -95,7 +95,7 @@ def _is_large(totals: Totals) -> bool:
 
 
 def _ratio(totals: Totals) -> sa.ColumnElement[float]:
-    """Of a token's smoothed frequencies, so that much evidence beats little."""
+    """Compares a token's smoothed frequencies, so that much evidence beats little."""
     tokens = schema.tokens[totals.token_version]
     pull = 1 / max(totals.spam + totals.ham, 1)
     in_spam = tokens.c.spam * (1 / max(totals.spam, 1)) + pull

@@ -24,7 +24,7 @@ class _Opinion(NamedTuple):
 def make_again(
     connection: sa.Connection, user: str, token_versions: Sequence[int], version: int
 ) -> bool:
-    """False if the user is left without a model."""
+    """Returns False if the user is left without a model."""
     connection.execute(sa.delete(personal_models).where(personal_models.c.user == user))
     made = packed_models(connection, user, token_versions)
     for token_version, packed in made.items():
@@ -36,7 +36,7 @@ def make_again(
 def packed_models(
     connection: sa.Connection, user: str, token_versions: Sequence[int]
 ) -> dict[int, bytes]:
-    """What the ledger gives for this user, by token version."""
+    """Returns what the ledger gives for this user, by token version."""
     opinions = _opinions(connection, user)
     senders, latest = _senders(opinions), opinions[:MOST_LESSONS]
     made = {}
@@ -57,7 +57,7 @@ def read_personal(connection: sa.Connection, user: str, token_version: int) -> P
 def changed_personal(
     connection: sa.Connection, token_version: int, after: int = -1
 ) -> Iterator[tuple[str, bytes]]:
-    """Each user whose model was made after that version of the store, and the packed model."""
+    """Yields each user whose model was made after that version, and the packed model."""
     table = personal_models.c
     query = sa.select(table.user, table.packed).where(
         table.token_version == token_version, table.version > after
@@ -79,7 +79,7 @@ def wrong_users(connection: sa.Connection, token_versions: Sequence[int]) -> lis
 
 
 def reported_senders(database: Database, user: str) -> dict[str, tuple[int, int]]:
-    """By sender, latest first: how often this user junked and rescued its mail."""
+    """Says how often this user junked and rescued each sender's mail, the latest first."""
     with database.read() as connection:
         return sender_runs(_senders(_opinions(connection, stored_name(user))))
 

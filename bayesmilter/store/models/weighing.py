@@ -35,7 +35,7 @@ def read_model(database: Database, token_version: int) -> tuple[ModelState, list
 def with_keys(
     database: Database, token_version: int, lessons: Sequence[L]
 ) -> Iterator[tuple[L, Keys]]:
-    """A few at a time, each from a short read. A lesson that has gone meanwhile is left out."""
+    """Reads a few at a time. A lesson that has gone meanwhile is left out."""
     for batch in batches(lessons, BATCH):
         with database.read() as connection:
             keys = keys_by_lesson(connection, token_version, [lesson.id for lesson in batch])

@@ -75,7 +75,7 @@ def add_contacts(connection: sa.Connection, found: Iterable[Contact]) -> int:
 
 
 def add_old_contacts(database: Database, found: Iterable[Contact]) -> int:
-    """From mail that was sent some time ago."""
+    """Adds those of mail that was sent some time ago."""
     count = 0
     for batch in batches(found, _BATCH):
         with database.write() as connection:
@@ -98,7 +98,7 @@ def contacts_among(connection: sa.Connection, keys: Sequence[int], since: float)
 
 
 def read_contact_keys(connection: sa.Connection, since: float) -> Keys:
-    """Sorted."""
+    """Returns them sorted."""
     query = sa.select(contacts.c.key).where(contacts.c.time >= since)
     query = query.order_by(contacts.c.time.desc()).limit(MOST_CONTACTS)
     rows = connection.scalars(query.execution_options(yield_per=_BATCH))
@@ -115,7 +115,7 @@ def count_contacts(database: Database, user: str) -> int:
 
 
 def expire_contacts(database: Database, days: float, now: float) -> None:
-    """Those older than `days`, and the oldest beyond MOST_CONTACTS. Answers go with them."""
+    """Drops those older than `days` or beyond MOST_CONTACTS. Answers go with them."""
     for table in (contacts, answers):
         (key,) = table.primary_key
         with database.read() as connection:
@@ -130,7 +130,7 @@ def expire_contacts(database: Database, days: float, now: float) -> None:
 
 
 def erase_contacts(connection: sa.Connection, names: Sequence[str]) -> int:
-    """Those of a user with these names, and the traces of others' mail to these addresses."""
+    """Drops those of a user with these names, and of others' mail to these addresses."""
     users = connection.scalars(sa.select(contacts.c.user).distinct())
     keys = [correspondent_key(user, name) for user in users for name in names]
     is_theirs = among(connection, contacts.c.user, names) | among(connection, contacts.c.key, keys)
@@ -142,7 +142,7 @@ def erase_contacts(connection: sa.Connection, names: Sequence[str]) -> int:
 def outgoing_by_login(
     database: Database, spam_log_odds: float, since_id: str
 ) -> list[tuple[str, int, int]]:
-    """Each login that sent spam since that journal id: its messages, and those that were spam."""
+    """Returns each login that sent spam since that id, with its messages and its spam."""
     is_spam = (journal.c.log_odds >= spam_log_odds) & journal.c.reason.in_(("", "gtube"))
     spam = sa.func.sum(sa.case((is_spam, 1), else_=0))
     query = sa.select(journal.c.login, sa.func.count(), spam).group_by(journal.c.login)

@@ -61,7 +61,7 @@ def remove_rule(database: Database, rule_id: int) -> Rule:
 
 
 def find_rules(database: Database, owner: str | None = None) -> list[Rule]:
-    """Oldest first. Of one owner, or else all."""
+    """Returns one owner's, or else all, oldest first."""
     with database.read() as connection:
         return read_rules(connection, owner)
 
@@ -72,7 +72,7 @@ def read_rules(connection: sa.Connection, owner: str | None = None) -> list[Rule
 
 
 def rules_version(connection: sa.Connection) -> tuple[int, float | None]:
-    """Their number and the time of the latest, one of which changes whenever the rules do."""
+    """Returns their number and the latest's time, one of which changes when they do."""
     query = sa.select(sa.func.count(), sa.func.max(rules.c.time))
     count, latest = connection.execute(query).one()
     return count, latest

@@ -41,7 +41,7 @@ class Budget:
 
 
 def work_of_parsing(source: str) -> int:
-    """The most that it can be, should all the tags lie too deep."""
+    """Returns the most that it can be, should all the tags lie too deep."""
     return _WORK_OF_A_PAGE + source.count("<") ** 2 * 2 // 3
 
 

@@ -13,14 +13,14 @@ class Colour(NamedTuple):
     alpha: float = 1.0
 
     def over(self, below: "Colour") -> "Colour":
-        """What shows where this is painted on an opaque colour."""
+        """Returns what shows where this is painted on an opaque colour."""
         mixed = (
             self.alpha * a + (1 - self.alpha) * b for a, b in zip(self[:3], below, strict=False)
         )
         return Colour(*mixed)
 
     def contrast(self, below: "Colour") -> float:
-        """The most by which painting this changes a channel of `below`."""
+        """Returns the most by which painting this changes a channel of `below`."""
         red, green, blue = self.red - below.red, self.green - below.green, self.blue - below.blue
         return self.alpha * max(abs(red), abs(green), abs(blue))
 
@@ -37,7 +37,7 @@ _NOT_HEX_DIGIT = re.compile(r"[^0-9a-f]")
 
 @functools.lru_cache(maxsize=1024)
 def css_colour(text: str) -> Colour | None:
-    """None if `text`, in lower case and at most LONGEST_COLOUR long, is no colour."""
+    """Returns None if `text`, in lower case and at most LONGEST_COLOUR long, is no colour."""
     if _HEX.fullmatch(text):
         digits = text[1:] if len(text) > 5 else "".join(2 * digit for digit in text[1:])
         red, green, blue, alpha = bytes.fromhex(digits.ljust(8, "f"))

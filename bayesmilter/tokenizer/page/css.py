@@ -64,7 +64,7 @@ class Rule(NamedTuple):
 
 
 def declarations(block: str) -> Iterator[Declaration]:
-    """In lower case, with comments and escapes undone."""
+    """Returns them in lower case, with comments and escapes undone."""
     block = _without_comments(block).lower()
     is_simple = not ("(" in block or '"' in block or "'" in block or "\\" in block)
     for text in block.split(";") if is_simple else _DECLARATION.findall(block):
@@ -80,7 +80,7 @@ def declarations(block: str) -> Iterator[Declaration]:
 
 
 def rules(sheet: str, media: str = "") -> list[Rule]:
-    """In order. `media` holds the queries of the whole sheet."""
+    """Returns them in order. `media` holds the queries of the whole sheet."""
     found: list[Rule] = []
     outer: list[Rule | None] = []  # for each open brace; None where nothing within it applies
     scope: Rule | None = _under(Rule("", "", is_in_layer=False, media=()), media)
@@ -102,7 +102,7 @@ def rules(sheet: str, media: str = "") -> list[Rule]:
 
 
 def generated_text(block: str) -> str:
-    """The strings of its `content`."""
+    """Returns the strings of its `content`."""
     strings = [
         string[1:].removesuffix(string[0])
         for name, value, _ in declarations(block)
@@ -122,7 +122,7 @@ def media_matches(queries: str, window: Window | None) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def pixels(value: str, font_size: float, whole: float = WINDOW_WIDTH) -> float | None:
-    """None if `value` is no length. A percentage is of `whole`."""
+    """Returns None if `value` is no length. A percentage is of `whole`."""
     if not (length := _LENGTH.fullmatch(value)):
         return None
     number, unit = max(-1e9, min(1e9, float(length[1]))), length[2]

@@ -78,7 +78,7 @@ DARK_PAGE = _look(BLACK, None, DEFAULT_FONT_SIZE, 1.0, Place(), True, False)
 
 
 def styled(parent: Look, display: str, blocks: list[Block], variables: Style) -> tuple[Look, str]:
-    """An element's look and `display`. That argument is what its tag has by default."""
+    """Returns an element's look and `display`. That argument is what its tag has by default."""
     if sum([block.length for block in blocks]) <= LONGEST_CACHED_CSS and not variables:
         return _cached_styled(parent, display, *blocks)
     return _styled(parent, display, cascaded(blocks, variables))
@@ -86,7 +86,7 @@ def styled(parent: Look, display: str, blocks: list[Block], variables: Style) ->
 
 @functools.lru_cache(maxsize=4096)
 def hides(block: Block) -> bool:
-    """Whether it would, if it alone styled a box on a blank page."""
+    """Says whether it would, if it alone styled a box on a blank page."""
     look, display = _styled(BLANK_PAGE, "block", cascaded([block], {}))
     return display == "none" or not look.shows_text
 
@@ -157,7 +157,7 @@ def _background(style: Style, below: Colour | None, text: Colour) -> Colour | No
 
 
 def _flat_gradient(picture: str) -> Colour | None:
-    """Its colour, if it is a gradient that has just one."""
+    """Returns its colour, if it is a gradient that has just one."""
     colours = colours_in(picture.partition("gradient(")[2])
     is_flat = all(x.alpha == 1 and x.contrast(colours[0]) < _LEAST_CONTRAST for x in colours)
     return colours[0] if colours and is_flat and "url(" not in picture else None
@@ -173,7 +173,7 @@ def _font_size(value: str | None, inherited: float) -> float:
 
 
 def _is_outline(value: str, background: Colour | None) -> bool:
-    """Not if it is itself of the background's colour."""
+    """It is no outline if it is itself of the background's colour."""
     if background is None:
         return value != "none"
     return any(colour.contrast(background) >= _LEAST_CONTRAST for colour in colours_in(value))

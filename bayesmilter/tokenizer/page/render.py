@@ -84,7 +84,7 @@ class _OpenLink(NamedTuple):
 
 
 def render(source: str, most_tags: int = budget.MOST_TAGS, work: Budget | None = None) -> Page:
-    """As a desktop shows it. A message's pages share `work`, and each has a share of the tags."""
+    """Renders it as a desktop would. A message's pages share `work` and the tags."""
     work, kept = work or Budget(), budget.with_few_tags(source, most_tags)
     try:
         desktop = _Reader(_parsed(kept, work), DESKTOP, work)
@@ -105,7 +105,7 @@ def render(source: str, most_tags: int = budget.MOST_TAGS, work: Budget | None =
 
 
 def _elsewhere(source: str, desktop: "_Reader", work: Budget) -> Iterator[tuple[str, Page]]:
-    """The page as shown by each other program that may show more of it, or less."""
+    """Returns the page as shown by each other program that may show more of it, or less."""
     sheets, hides_loosely = desktop.sheets, desktop.hides_loosely()
     outlook_source, conditional = for_outlook(source)
     has_outlook_parts = (
@@ -130,7 +130,7 @@ def _elsewhere(source: str, desktop: "_Reader", work: Budget) -> Iterator[tuple[
 
 
 def _has_a_message(markup: str, page: Page) -> bool:
-    """Whether it holds more than layout and copies of the page's buttons."""
+    """Says whether it holds more than layout and copies of the page's buttons."""
     if not markup:
         return False
     part = unstyled(markup)
@@ -139,7 +139,10 @@ def _has_a_message(markup: str, page: Page) -> bool:
 
 
 def unstyled(source: str) -> Page:
-    """All of a page's text and links, hidden or not. No tree is built, so this is always cheap."""
+    """Returns all of a page's text and links, hidden or not.
+
+    No tree is built, so this is always cheap.
+    """
     page, pieces, is_prose = Page(is_too_complex=True), [], True
     for token in turbohtml.tokenize(source):
         if token.type is TokenType.TEXT and is_prose:
@@ -182,7 +185,7 @@ class _Reader:
         self.page.hidden_text = " ".join(self._hidden + [x.text for x in self._undisplayed])
 
     def hides_loosely(self) -> bool:
-        """Whether something is hidden by a means that not every program heeds."""
+        """Says whether something is hidden by a means that not every program heeds."""
         return self._hides_more or bool(_LETTER.search("".join(self._hidden)))
 
     def may_be_forced_to_show(self) -> bool:
@@ -239,7 +242,7 @@ class _Reader:
     def _enter(
         self, element: Element, look: Look, display: str
     ) -> tuple[Iterator[Node] | None, _OpenLink | None]:
-        """The children to read, if the element is shown, and the link that it opens."""
+        """Returns the children to read, if the element is shown, and the link that it opens."""
         tag, page = element.tag, self.page
         if tag in _WITH_STAND_INS and not self._program.is_browser and display != "none":
             return iter(element), None

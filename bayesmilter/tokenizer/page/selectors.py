@@ -36,12 +36,12 @@ def is_valid(selector_list: str) -> bool:
 
 
 def is_plain(selector: str) -> bool:
-    """Of tags, classes and ids alone, which is all that webmail keeps."""
+    """A plain one has only tags, classes and ids, which is all that webmail keeps."""
     return bool(_PLAIN.fullmatch(selector))
 
 
 def generated_side(selector: str) -> tuple[str, str]:
-    """The selector without any ::before or ::after, and which of those it had."""
+    """Returns the selector without any ::before or ::after, and which of those it had."""
     if ":" in selector and (found := _GENERATED.search(selector)):
         return selector[: found.start()] or "*", found[1].lower()
     return selector, ""
@@ -66,7 +66,7 @@ def searched_attributes(selector: str) -> list[str]:
 
 
 def steps_for_each_element(selector: str, elements: int, depth: int) -> int:
-    """The most that matching can take: a combinator looks at each ancestor or sibling."""
+    """Returns the most that matching can take: a combinator looks at each ancestor or sibling."""
     steps = 4 + len(selector) // 4
     looks_around = "~" in selector or ":has" in selector.lower() or "\\" in selector
     if looks_around or _COMBINATOR.search(selector):

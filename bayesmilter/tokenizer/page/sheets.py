@@ -129,7 +129,7 @@ class Sheets:
         return bool(self._rules)
 
     def changed_rules(self, program: Program) -> tuple[_Rule, ...]:
-        """Those that apply either in this program or on a desktop, but not in both."""
+        """Returns those that apply either in this program or on a desktop, but not in both."""
         return tuple(x for x in self._rules if (program in x.programs) != (DESKTOP in x.programs))
 
     def may_show_or_hide(self, changed: tuple[_Rule, ...]) -> bool:
@@ -150,7 +150,7 @@ class Sheets:
 
     @functools.cached_property
     def _hideable(self) -> set[Element]:
-        """The elements that have a block, on a desktop, which would hide them if it stood alone."""
+        """Returns the elements with a block that would hide them on a desktop, if alone."""
         found = {x for x, block in [*self._by_browser, *self.inline.items()] if hides(block)}
         hiding = (rule for rule in self._rules if DESKTOP in rule.programs and hides(rule.block))
         return found.union(*map(self._matches, hiding))
@@ -179,7 +179,7 @@ class Sheets:
         return [(x, block) for selector, block in blocks.items() for x in select(selector)]
 
     def _rules_weakest_first(self) -> list[_Rule]:
-        """One for each selector that may match."""
+        """Returns one for each selector that may match."""
         rules = []
         for sheet, media in self._sheets():
             self._spend(budget.WORK_OF_A_RULE // 2 * sum(map(sheet.count, "{},(")))
@@ -205,7 +205,7 @@ class Sheets:
         return [rule for _, rule in found]
 
     def _rule(self, selector: str, rule: css.Rule) -> _Rule | None:
-        """None if it bears on no text."""
+        """Returns None if it bears on no text."""
         read = len(rule.declarations) + sum(map(len, rule.media))
         self._spend(budget.WORK_OF_A_RULE + budget.WORK_OF_A_CHARACTER_READ * read)
         programs = _programs_that_apply(rule.media, selectors.is_plain(selector))
@@ -217,7 +217,7 @@ class Sheets:
         return None
 
     def _sheets(self) -> list[tuple[str, str]]:
-        """The text of each, and its media queries."""
+        """Returns the text of each, and its media queries."""
         sheets = self._select_if("<style", "style")
         if sheets and self.document.select_one("template"):  # those within one do not apply
             sheets = self.document.remove("template").select("style")

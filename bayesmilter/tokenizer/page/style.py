@@ -42,12 +42,12 @@ class Block:
 
 
 def block_of(css: str) -> Block:
-    """Those of the declarations that matter here and are valid, with shorthands spelled out."""
+    """Returns the valid declarations that matter here, with shorthands spelled out."""
     return _cached_block(css) if len(css) <= LONGEST_CACHED_CSS else _block(css)
 
 
 def cascaded(blocks: Iterable[Block], variables: Style) -> Style:
-    """The winning value of each property. `blocks` go from the weakest to the strongest."""
+    """Returns the winning value of each property. `blocks` go from the weakest to the strongest."""
     style: Style = {}
     important: Style = {}
     for block in blocks:

@@ -28,7 +28,7 @@ _AUTH_RESULT = re.compile(rb";\s*+([a-z-]{2,12})\s*+=\s*+([a-z]{2,12})")
 
 
 def parse(raw: bytes | bytearray, limits: Limits, subject_tag: str | None = None) -> Message:
-    """Only the first `limits.scan_bytes`."""
+    """Reads only the first `limits.scan_bytes`."""
     entities = list(first_entities(raw, limits))
     charset = first_charset(entities)
     read = entities[0], charset, subject_tag
@@ -77,7 +77,7 @@ def tokenize(message: Message, settings: Tokenizer, most_words: int) -> Tokens:
 
 
 def _urls_in(plain_text: bytes) -> list[bytes]:
-    """Each without its scheme, query and fragment."""
+    """Returns each without its scheme, query and fragment."""
     return _URL_IN_TEXT.findall(plain_text)
 
 
