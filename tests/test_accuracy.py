@@ -10,7 +10,7 @@ from bayesmilter.config.settings import Settings
 from bayesmilter.evaluation.figures import Figures
 from bayesmilter.evaluation.life import Habits
 from bayesmilter.evaluation.methods import Method
-from bayesmilter.evaluation.plans import Planner, Start, Trial
+from bayesmilter.evaluation.plans import Start, Trial, TrialPlanner
 from bayesmilter.evaluation.samples import Collection
 from bayesmilter.evaluation.trials import run_replay, run_trial
 from bayesmilter.filter import Filter
@@ -111,7 +111,7 @@ def test_corrections_bite(name, sqlite_url):
 def test_reports_help_even_from_careless_users(name):
     collection = Collection([DEFAULTS], keeps_mail=True)
     collection.add((Mail("", raw), label, None) for label, raw in corpora.halves(name)[0])
-    planner = Planner(collection.samples, 50, is_in_order=True)
+    planner = TrialPlanner(collection.samples, 50, is_in_order=True)
 
     def cost(habits):
         plan = planner.replay(habits, Start(100, 100), per_day=150)

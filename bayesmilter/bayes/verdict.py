@@ -1,9 +1,10 @@
-"""What a classification comes to."""
+"""What a classification comes to, also as the JSON that the commands and the API share."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal
 
 
 class Label(StrEnum):
@@ -54,3 +55,20 @@ def log_odds_of(probability: float) -> float:
 def probability_of(log_odds: float) -> float:
     odds = math.exp(-abs(log_odds))
     return 1 / (1 + odds) if log_odds >= 0 else odds / (1 + odds)
+
+
+def verdict_json(verdict: Verdict) -> dict[str, Any]:
+    return {
+        "verdict": verdict.label,
+        "probability": verdict.probability,
+        "log_odds": verdict.log_odds,
+        **({"reason": verdict.reason} if verdict.reason else {}),
+        "decided_by": verdict.decided_by,
+        **({"detail": verdict.detail} if verdict.detail else {}),
+        **({"proof": verdict.proof} if verdict.proof else {}),
+        **({"rule_id": verdict.rule_id} if verdict.rule_id else {}),
+    }
+
+
+def clues_json(clues: Iterable[Clue]) -> list[dict[str, Any]]:
+    return [asdict(clue) for clue in clues]

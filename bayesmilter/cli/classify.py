@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import click
 
-from bayesmilter.bayes.explanation import verdict_json
-from bayesmilter.bayes.verdict import Verdict
+from bayesmilter.bayes.verdict import Verdict, verdict_json
 from bayesmilter.cli.options import json_option, user_option, with_settings
 from bayesmilter.cli.output import json_line, with_progress
 from bayesmilter.cli.reading import Reader

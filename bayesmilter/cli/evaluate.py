@@ -20,8 +20,8 @@ from bayesmilter.errors import InputError
 from bayesmilter.evaluation.life import Habits
 from bayesmilter.evaluation.methods import Method, parse_method
 from bayesmilter.evaluation.page import as_html
-from bayesmilter.evaluation.plans import Planner, Start
-from bayesmilter.evaluation.report import Report
+from bayesmilter.evaluation.plans import Start, TrialPlanner
+from bayesmilter.evaluation.report import Evaluation
 from bayesmilter.evaluation.results import Question, answer
 from bayesmilter.evaluation.samples import Collection
 from bayesmilter.evaluation.trec import read_index
@@ -144,7 +144,9 @@ def evaluate(
     collection = Collection(methods, keeps_mail=replay)
     collection.add(with_progress(_mail(reader, listed, named), "Reading"))
 
-    planner = Planner(collection.samples, settings.scoring.min_lessons, is_in_order=bool(index))
+    planner = TrialPlanner(
+        collection.samples, settings.scoring.min_lessons, is_in_order=bool(index)
+    )
     if tested:
         plan = planner.test_folders()
     elif split is not None:
@@ -161,7 +163,7 @@ def evaluate(
         for at, method in enumerate(methods, 1)
     ]
 
-    report = Report(collection, reader.skipped, question, results)
+    report = Evaluation(collection, reader.skipped, question, results)
     if as_json:
         print_json(report.as_json())
     else:
@@ -184,7 +186,7 @@ def _mail(
             yield mail, source.label, source.path if source.is_test else None
 
 
-def _print(report: Report) -> None:
+def _print(report: Evaluation) -> None:
     for line in (*report.answer(), "", *report.introduction()):
         print(textwrap.fill(printable(line, 2000), 100))
     for section in (*report.summary(), *report.details()):

@@ -5,8 +5,14 @@ from typing import Any
 
 import click
 
-from bayesmilter.bayes.explanation import clues_json, verdict_json
-from bayesmilter.bayes.verdict import Clue, PersonalClue, Verdict, log_odds_of
+from bayesmilter.bayes.verdict import (
+    Clue,
+    PersonalClue,
+    Verdict,
+    clues_json,
+    log_odds_of,
+    verdict_json,
+)
 from bayesmilter.cli.options import json_option, user_option, with_filter
 from bayesmilter.cli.output import print_json, print_table
 from bayesmilter.cli.reading import Reader

@@ -20,7 +20,7 @@ from bayesmilter.programs import find_program
 from bayesmilter.setup import SetupError
 from bayesmilter.setup import apply as applying
 from bayesmilter.setup.doveconf import DovecotConfig
-from bayesmilter.setup.plan import Plan, make_plan
+from bayesmilter.setup.plan import SetupPlan, make_plan
 from bayesmilter.setup.postconf import PostfixConfig
 from bayesmilter.setup.record import Record
 from bayesmilter.setup.site_files import changed, read_text
@@ -207,7 +207,7 @@ def _alone(places: Places) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _show(plan: Plan) -> None:
+def _show(plan: SetupPlan) -> None:
     changes = changed(plan.files)
     for path, file in changes.items():
         _show_change(path, file.text if file else None)

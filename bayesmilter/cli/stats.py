@@ -15,7 +15,7 @@ from bayesmilter.filter import Filter
 from bayesmilter.reporting.figures import Stats, Timeline, Week
 from bayesmilter.reporting.groups import By
 from bayesmilter.reporting.learning import describe_learning
-from bayesmilter.reporting.trial import Trial
+from bayesmilter.reporting.trial import TrialAnswer
 from bayesmilter.text import printable
 from bayesmilter.times import as_local_time, parse_time
 
@@ -92,7 +92,7 @@ def _summary(figures: Stats) -> Iterator[tuple[str, str]]:
     yield "Store", f"{store.bytes / 1e6:,.1f} MB, {store.journal_entries:,} messages in the journal"
 
 
-def _print_trial(trial: Trial) -> None:
+def _print_trial(trial: TrialAnswer) -> None:
     print(f"\n{trial.answer}")
     if trial.latest:
         ours, others = trial.only_we_tagged, trial.only_other_tagged

@@ -22,7 +22,7 @@ class Habits:
     opened_spam: float = 0.1  # This share is of the spam in their inboxes.
 
 
-class Site(Protocol):
+class LivedSite(Protocol):
     """A running filter."""
 
     def deliver(self, user: str, raw: bytes) -> Verdict: ...
@@ -35,7 +35,7 @@ class Site(Protocol):
 
 
 def live(
-    site: Site,
+    site: LivedSite,
     days: Iterable[Sequence[Sample]],
     habits: Habits,
     before_reports: Callable[[], None] = lambda: None,

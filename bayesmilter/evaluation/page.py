@@ -7,13 +7,13 @@ from xml.etree.ElementTree import Element, tostring
 from bayesmilter import __version__
 from bayesmilter.evaluation import charts
 from bayesmilter.evaluation.markup import tag
-from bayesmilter.evaluation.report import Report, Section
+from bayesmilter.evaluation.report import Chapter, Evaluation
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _TITLE = "bayesmilter evaluation"
 
 
-def as_html(report: Report) -> str:
+def as_html(report: Evaluation) -> str:
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -41,7 +41,7 @@ def as_html(report: Report) -> str:
     return "<!doctype html>\n" + tostring(page, "unicode", "html")
 
 
-def _section(section: Section) -> Element:
+def _section(section: Chapter) -> Element:
     element = tag("section", tag("h2", section.title), tag("p", section.note))
     if section.rows:
         heading = tag("tr", *(tag("th", name) for name in section.columns))
@@ -50,7 +50,7 @@ def _section(section: Section) -> Element:
     return element
 
 
-def _figures(report: Report) -> Iterator[Element]:
+def _figures(report: Evaluation) -> Iterator[Element]:
     results = report.results
     if not results[0].has_both_classes:
         yield tag("p", "Charts need both spam and ham with labels among the scored mail.")

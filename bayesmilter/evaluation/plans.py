@@ -23,7 +23,7 @@ class Trial:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class TrialPlan:
     mode: Literal["folds", "split", "replay", "test"]
     description: str
     trials: Sequence[Trial]
@@ -39,34 +39,34 @@ class Start:
 
 
 @dataclass(frozen=True, slots=True)
-class Planner:
+class TrialPlanner:
     samples: Sequence[Sample]
     min_lessons: int
     is_in_order: bool  # as an index is; mailboxes are not
 
-    def folds(self, count: int) -> Plan:
+    def folds(self, count: int) -> TrialPlan:
         ordered = [sample for label in Label for sample in _shuffled(self.samples, label)]
         trials = [
             Trial([x for at, x in enumerate(ordered) if at % count != fold], ordered[fold::count])
             for fold in range(min(count, max(len(ordered), 1)))
         ]
         text = f"{len(trials)}-fold cross-validation: each part is scored after learning the others"
-        return self._checked(Plan("folds", text, trials))
+        return self._checked(TrialPlan("folds", text, trials))
 
-    def split(self, share: float) -> Plan:
+    def split(self, share: float) -> TrialPlan:
         groups = [self.samples] if self.is_in_order else [_shuffled(self.samples, x) for x in Label]
         learned = [x for group in groups for x in group[: int(share * len(group))]]
         scored = [x for group in groups for x in group[int(share * len(group)) :]]
         text = f"Split: learned {len(learned):,} messages and scored the other {len(scored):,}"
-        return self._checked(Plan("split", text, [Trial(learned, scored)]))
+        return self._checked(TrialPlan("split", text, [Trial(learned, scored)]))
 
-    def test_folders(self) -> Plan:
+    def test_folders(self) -> TrialPlan:
         learned = [sample for sample in self.samples if sample.folder is None]
         scored = [sample for sample in self.samples if sample.folder is not None]
         text = f"Learned {len(learned):,} messages and scored {len(scored):,} in test folders"
-        return self._checked(Plan("test", text, [Trial(learned, scored)]))
+        return self._checked(TrialPlan("test", text, [Trial(learned, scored)]))
 
-    def replay(self, habits: Habits, start: Start, per_day: int | None = None) -> Plan:
+    def replay(self, habits: Habits, start: Start, per_day: int | None = None) -> TrialPlan:
         """Makes a trial for each day, with the start as its lessons.
 
         The rest is up to the users.
@@ -76,7 +76,7 @@ class Planner:
         chosen = set(first)
         rest = [sample for sample in ordered if sample not in chosen]
         if not rest:
-            self._checked(Plan("replay", "", [Trial(first, rest)]))
+            self._checked(TrialPlan("replay", "", [Trial(first, rest)]))
         days = list(batches(rest, per_day or math.ceil(len(rest) / _REPLAY_DAYS)))
         when = f"{habits.delay} day(s) later" if habits.delay else "the same day"
         text = (
@@ -86,9 +86,9 @@ class Planner:
             + (_reading(habits.opened, habits.opened_spam) if habits.opened is not None else "")
             + (f"; {undated:,} without a date left out" if undated else "")
         )
-        return Plan("replay", text, [Trial(first, day) for day in days], habits)
+        return TrialPlan("replay", text, [Trial(first, day) for day in days], habits)
 
-    def with_less_mail(self, plan: Plan) -> list[list[Trial]]:
+    def with_less_mail(self, plan: TrialPlan) -> list[list[Trial]]:
         """Returns the plan's trials with ever more halvings of their lessons, smallest first."""
         if plan.mode == "replay":  # it draws errors over time instead
             return []
@@ -138,7 +138,7 @@ class Planner:
             f" and the filter needs {self._needed} of each (scoring.min_lessons)"
         )
 
-    def _checked(self, plan: Plan) -> Plan:
+    def _checked(self, plan: TrialPlan) -> TrialPlan:
         if shortage := next(filter(None, map(self._shortage, plan.trials)), None):
             raise InputError(shortage)
         if not any(trial.scored for trial in plan.trials):

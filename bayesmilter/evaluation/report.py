@@ -22,7 +22,7 @@ _RATES = {
 
 
 @dataclass(frozen=True, slots=True)
-class Section:
+class Chapter:
     title: str
     note: str
     columns: Sequence[str] = ()
@@ -30,7 +30,7 @@ class Section:
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class Evaluation:
     collection: Collection
     skipped: Mapping[str, int]  # by reason
     question: Question
@@ -116,7 +116,7 @@ class Report:
         text += "".join(f"; {count:,} skipped: {why}" for why, count in self.skipped.items())
         return [f"{text}.", f"{self.question.plan.description}."]
 
-    def summary(self) -> Iterator[Section]:
+    def summary(self) -> Iterator[Chapter]:
         names = [result.method.name for result in self.results]
         if self.results[0].figures.unsure.total:
             rows = [
@@ -125,7 +125,7 @@ class Report:
             ]
             rows += [["1-ROCA", *(_percent(x.figures.one_minus_roca, 3) for x in self.results)]]
             note = "Brackets hold 95% confidence intervals. Unsure spam counts as missed."
-            yield Section("Accuracy", note, ["", *names], rows)
+            yield Chapter("Accuracy", note, ["", *names], rows)
         if self.results[0].periods:
             rows = [
                 [
@@ -134,14 +134,14 @@ class Report:
                 ]
                 for same in zip(*(result.periods for result in self.results), strict=True)
             ]
-            yield Section("Day by day", "Ham lost, and spam missed.", ["Days", *names], rows)
+            yield Chapter("Day by day", "Ham lost, and spam missed.", ["Days", *names], rows)
         if digests := [result.digests for result in self.results if result.digests]:
             rows = [
                 ["Lost ham shown", *(_out_of(x.lost_ham_shown) for x in digests)],
                 ["Junk listed", *(_out_of(x.junk_listed) for x in digests)],
                 ["Digests", *(f"{x.sent:,}, of up to {x.longest} lines" for x in digests)],
             ]
-            yield Section("The digest", "What it would have listed.", ["", *names], rows)
+            yield Chapter("The digest", "What it would have listed.", ["", *names], rows)
         if self.question.folders:
             rows = [
                 [
@@ -152,9 +152,9 @@ class Report:
                 for same in zip(*(result.folders for result in self.results), strict=True)
             ]
             note = "The share of each that was called spam."
-            yield Section("Test folders", note, ["Folder", "Messages", *names], rows)
+            yield Chapter("Test folders", note, ["Folder", "Messages", *names], rows)
 
-    def details(self) -> Iterator[Section]:
+    def details(self) -> Iterator[Chapter]:
         for result in self.results:
             which = f" of {result.method.name}" if len(self.results) > 1 else ""
             if result.mistakes:
@@ -164,7 +164,7 @@ class Report:
                 ]
                 note = "Look at these first: they are often filed under the wrong label."
                 columns = ["Label", "Verdict", "Log odds", "Subject", "Source"]
-                yield Section(f"Worst mistakes{which}", note, columns, rows)
+                yield Chapter(f"Worst mistakes{which}", note, columns, rows)
 
     def _messages(self) -> dict[str, int]:
         labels = Counter(sample.label for sample in self.collection.samples)

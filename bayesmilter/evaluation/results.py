@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from bayesmilter.bayes.verdict import Label
 from bayesmilter.evaluation.figures import Figures, Rate, Scores, scores_of
 from bayesmilter.evaluation.methods import Method
-from bayesmilter.evaluation.plans import Plan, Trial
+from bayesmilter.evaluation.plans import Trial, TrialPlan
 from bayesmilter.evaluation.thresholds import Recommendation, recommend
 from bayesmilter.evaluation.trials import Judged, run_replay, run_trial
 
@@ -19,7 +19,7 @@ _MOST_PERIODS = 10
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    plan: Plan
+    plan: TrialPlan
     smaller: Sequence[Sequence[Trial]]  # further points for the learning curve
     folders: Sequence[str]
     most_ham_lost: float | None
@@ -27,7 +27,7 @@ class Question:
 
 
 @dataclass(frozen=True, slots=True)
-class Folder:
+class FolderShare:
     path: str
     called_spam: Rate
     unsure: Rate
@@ -65,7 +65,7 @@ class Digests:
 class Result:
     method: Method
     figures: Figures
-    folders: Sequence[Folder]
+    folders: Sequence[FolderShare]
     mistakes: Sequence[Mistake]  # lost ham, then missed spam, each worst first
     recommendation: Recommendation | None
     fitted: float  # This is the threshold that `auto` came to in the end.
@@ -129,10 +129,10 @@ def _periods(days: list[list[Judged]]) -> list[Period]:
     return periods
 
 
-def _folder(path: str, judged: Sequence[Judged]) -> Folder:
+def _folder(path: str, judged: Sequence[Judged]) -> FolderShare:
     called = Counter(x.verdict.label for x in judged if x.sample.folder == path)
     total = called.total()
-    return Folder(path, Rate.of(called["spam"], total), Rate.of(called["unsure"], total))
+    return FolderShare(path, Rate.of(called["spam"], total), Rate.of(called["unsure"], total))
 
 
 def _mistakes(judged: Sequence[Judged], most: int) -> list[Mistake]:

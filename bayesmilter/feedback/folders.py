@@ -18,7 +18,7 @@ from bayesmilter.mail.mailboxes import ENCRYPTED_MAGIC
 from bayesmilter.mail.marks import Mark, maildir_marks
 
 
-class Folder(Protocol):
+class PolledFolder(Protocol):
     def waiting(self) -> list[Any]:
         """Returns a handle for each message, oldest first.
 
@@ -32,7 +32,7 @@ class Folder(Protocol):
 
 
 @contextmanager
-def opened(mailbox: Mailbox) -> Iterator[Folder]:
+def opened(mailbox: Mailbox) -> Iterator[PolledFolder]:
     """Each round has a connection of its own, so no UID outlives its UIDVALIDITY."""
     try:
         if mailbox.maildir:

@@ -8,7 +8,7 @@ from bayesmilter.config.feedback import Mailbox
 from bayesmilter.config.settings import Settings
 from bayesmilter.errors import MailboxError, MessageError, StoreError
 from bayesmilter.feedback.desk import FeedbackDesk
-from bayesmilter.feedback.folders import Folder, opened
+from bayesmilter.feedback.folders import PolledFolder, opened
 from bayesmilter.feedback.trust import polled_report
 from bayesmilter.filter import Filter
 from bayesmilter.text import printable
@@ -54,7 +54,7 @@ def _empty(mailbox: Mailbox, desk: FeedbackDesk, settings: Settings, done: Polle
 
 
 def _take(
-    folder: Folder,
+    folder: PolledFolder,
     handle: Any,
     mailbox: Mailbox,
     desk: FeedbackDesk,

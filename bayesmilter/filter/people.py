@@ -18,12 +18,12 @@ from bayesmilter.people.outgoing import record_sent_mail
 from bayesmilter.records.lessons import Kind
 from bayesmilter.records.people import (
     AddedRule,
-    Block,
     Erased,
     KnownSender,
     Reporter,
     Rule,
     RuleAction,
+    SenderBlock,
     Standing,
     User,
 )
@@ -101,7 +101,7 @@ class UsersPart:
         """Returns the latest first."""
         return known_senders(self.database, self.settings, user)
 
-    def blocks_since(self, since: float) -> list[Block]:
+    def blocks_since(self, since: float) -> list[SenderBlock]:
         """Returns all users' blocks by junking that began after that time, and are in force."""
         return blocks_since(self.database, self.settings, since)
 

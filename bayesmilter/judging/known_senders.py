@@ -9,7 +9,7 @@ from bayesmilter.judging.steps import JUNKINGS_TO_BLOCK, Case, ruling_on
 from bayesmilter.proof.claims import Claims
 from bayesmilter.proof.proof import Proof
 from bayesmilter.records.imprint import UNPROVEN
-from bayesmilter.records.people import Block, KnownSender, User
+from bayesmilter.records.people import KnownSender, SenderBlock, User
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.models.personal import reported_senders
 from bayesmilter.store.people.acquaintances import Acquaintances, QueriedAcquaintances
@@ -24,12 +24,12 @@ def known_senders(database: Database, settings: Settings, user: User) -> list[Kn
     return list(_described(reported_senders(database, user), user, known, settings))
 
 
-def blocks_since(database: Database, settings: Settings, since: float) -> list[Block]:
+def blocks_since(database: Database, settings: Settings, since: float) -> list[SenderBlock]:
     known, blocks = QueriedAcquaintances(database, math.inf), []
     for (name, sender), times in junkings_since(database, since).items():
         if len(times) >= JUNKINGS_TO_BLOCK and (began := times[JUNKINGS_TO_BLOCK - 1]) > since:
             (now,) = _described({sender: (len(times), 0)}, User(name), known, settings)
-            blocks += [Block(User(name), sender, began)] if now.effect == "block" else []
+            blocks += [SenderBlock(User(name), sender, began)] if now.effect == "block" else []
     return blocks
 
 

@@ -29,7 +29,7 @@ _ADDRESS = re.compile(r'(?:"[^"\\\x00-\x1f]++"|[^\s"<>@,\x00-\x1f]++)@[\w.-]++')
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class CheckResult:
     """In lower case, such as dkim, pass and {"header.d": "example.org"}."""
 
     method: str
@@ -38,7 +38,7 @@ class Result:
     is_sound: bool  # nothing suggests that a sender's text was taken for the server's
 
 
-def trusted_results(top: Entity, authserv_ids: Collection[str]) -> list[Result]:
+def trusted_results(top: Entity, authserv_ids: Collection[str]) -> list[CheckResult]:
     """Returns what the hosts that the admin trusts found.
 
     Each method is taken from the topmost header that has it. Servers add theirs at the top, so a
@@ -47,7 +47,7 @@ def trusted_results(top: Entity, authserv_ids: Collection[str]) -> list[Result]:
     if not authserv_ids:
         return []
     trusted = {name.lower() for name in authserv_ids}
-    results: list[Result] = []
+    results: list[CheckResult] = []
     for value in top.fields.get(b"authentication-results", [])[:_MOST_HEADERS]:
         first, *clauses = _clauses(value)
         if len(value) >= _MOST_BYTES:
@@ -126,7 +126,7 @@ def _is_sound(value: bytes) -> bool:
     return not (has_stray_bracket or b"\\" in value or value.count(b"(") != value.count(b")"))
 
 
-def _result(clause: str, is_sound: bool) -> Result | None:
+def _result(clause: str, is_sound: bool) -> CheckResult | None:
     if not (head := _METHOD_AND_OUTCOME.match(clause)):
         return None
     properties: dict[str, str] = {}
@@ -136,7 +136,7 @@ def _result(clause: str, is_sound: bool) -> Result | None:
         is_sound = is_sound and name not in properties
         properties.setdefault(name, _unquoted(found[2]))
         position = found.end()
-    return Result(head[1], head[2], properties, is_sound)
+    return CheckResult(head[1], head[2], properties, is_sound)
 
 
 def _unquoted(value: str) -> str:

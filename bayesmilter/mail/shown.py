@@ -10,7 +10,7 @@ from bayesmilter.mail.formats.pdf import pdf_links
 from bayesmilter.mail.mime import Entity
 
 
-class Kind(Enum):
+class PartKind(Enum):
     PLAIN = auto()
     HTML = auto()  # also SVG
     CALENDAR = auto()
@@ -18,14 +18,14 @@ class Kind(Enum):
 
 
 _KIND_OF_TYPE = {
-    **dict.fromkeys(("text/html", "application/xhtml+xml", "image/svg+xml"), Kind.HTML),
-    **dict.fromkeys(("text/calendar", "text/x-vcalendar", "application/ics"), Kind.CALENDAR),
+    **dict.fromkeys(("text/html", "application/xhtml+xml", "image/svg+xml"), PartKind.HTML),
+    **dict.fromkeys(("text/calendar", "text/x-vcalendar", "application/ics"), PartKind.CALENDAR),
 }
 # An attachment opens by its name, whatever type it claims.
 _KIND_OF_EXTENSION = {
-    **dict.fromkeys(("htm", "html", "shtm", "shtml", "xht", "xhtml", "svg", "hta"), Kind.HTML),
-    **dict.fromkeys(("ics", "vcs"), Kind.CALENDAR),
-    "txt": Kind.PLAIN,
+    **dict.fromkeys(("htm", "html", "shtm", "shtml", "xht", "xhtml", "svg", "hta"), PartKind.HTML),
+    **dict.fromkeys(("ics", "vcs"), PartKind.CALENDAR),
+    "txt": PartKind.PLAIN,
 }
 _META_CHARSET = re.compile(rb"""(?i)<meta\s[^<>]{0,200}?charset\s*+=[\s"']*+([\w-]{1,40})""")
 _META_BYTES = 4096
@@ -36,8 +36,8 @@ _SOFT_BREAK = re.compile(r" (?<!\n-- )\r?\n>*+ ?")
 
 @dataclass(slots=True)
 class Shown:
-    body: list[tuple[Entity, Kind]] = field(default_factory=list)
-    attached: list[tuple[Entity, Kind]] = field(default_factory=list)
+    body: list[tuple[Entity, PartKind]] = field(default_factory=list)
+    attached: list[tuple[Entity, PartKind]] = field(default_factory=list)
     files: list[Entity] = field(default_factory=list)  # pictures and all else that is not text
     passed_over: list[Entity] = field(default_factory=list)  # plain alternatives to what is shown
 
@@ -48,7 +48,7 @@ def shown_parts(top: Entity) -> Shown:
     while pending:
         entity, is_attached = pending.pop()
         if entity.is_message and entity is not top:
-            shown.attached.append((entity, Kind.MESSAGE))
+            shown.attached.append((entity, PartKind.MESSAGE))
         if _is_container(entity):
             children = _shown_children(entity, shown)
             is_attached = is_attached or entity.holds_message or entity.wrapper == "msg"
@@ -63,19 +63,19 @@ def shown_parts(top: Entity) -> Shown:
     return shown
 
 
-def text_of(entity: Entity, kind: Kind, most_bytes: int) -> str:
+def text_of(entity: Entity, kind: PartKind, most_bytes: int) -> str:
     """Of a part that is too long, it returns the start and the end."""
     content = entity.content(most_base64_runs=most_bytes // 4)
     charset = entity.charset
     if (
         not charset
-        and kind is Kind.HTML
+        and kind is PartKind.HTML
         and (meta := _META_CHARSET.search(content, 0, _META_BYTES))
     ):
         # A label that could be read as ASCII is not truly UTF-16.
         charset = "" if meta[1].lower().startswith(b"utf-16") else meta[1].decode()
     text = entity.decode(excerpt(content, most_bytes), charset)
-    return _SOFT_BREAK.sub("", text) if kind is Kind.PLAIN and _cuts_words(entity) else text
+    return _SOFT_BREAK.sub("", text) if kind is PartKind.PLAIN and _cuts_words(entity) else text
 
 
 def links_in_files(files: list[Entity]) -> list[str]:
@@ -101,14 +101,14 @@ def _is_container(entity: Entity) -> bool:
     return entity.media_type != "text/html" and bool(entity.children[0].fields)
 
 
-def _kind(entity: Entity) -> Kind | None:
+def _kind(entity: Entity) -> PartKind | None:
     if kind := _KIND_OF_TYPE.get(entity.media_type):
         return kind
     if name := entity.filename:
         _, dot, extension = name.lower().rstrip(". ").rpartition(".")
         if dot and (kind := _KIND_OF_EXTENSION.get(extension)):
             return kind
-    return Kind.PLAIN if entity.media_type.startswith("text/") else None
+    return PartKind.PLAIN if entity.media_type.startswith("text/") else None
 
 
 def _shown_children(entity: Entity, shown: Shown) -> list[Entity]:
@@ -130,7 +130,7 @@ def _shown_children(entity: Entity, shown: Shown) -> list[Entity]:
 def _is_shown_beside(entity: Entity) -> bool:
     if entity.media_type.startswith("multipart/"):
         return False
-    return _kind(entity) in (None, Kind.CALENDAR) or bool(entity.filename)
+    return _kind(entity) in (None, PartKind.CALENDAR) or bool(entity.filename)
 
 
 _NOTHING, _OTHER_TEXT, _PLAIN, _HTML = range(4)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from bayesmilter.addresses import canonical, domain_of
 from bayesmilter.config.settings import Settings
-from bayesmilter.mail.authentication import Result
+from bayesmilter.mail.authentication import CheckResult
 from bayesmilter.proof.claims import Claims
 from bayesmilter.proof.proof import Lack, Proof, are_aligned
 
@@ -38,7 +38,7 @@ class Inquiry:
 
 
 def proof_at_hand(
-    claims: Claims, results: Sequence[Result], is_signed: bool, settings: Settings
+    claims: Claims, results: Sequence[CheckResult], is_signed: bool, settings: Settings
 ) -> Proof:
     """Goes by the header alone. Its lack is UNCHECKED if a signature might prove the From."""
     of_list = _voucher(results, claims.list_id, is_of_author=False)
@@ -106,7 +106,7 @@ class Prover:
         return KeyCache()
 
 
-def _voucher(results: Sequence[Result], domain: str, *, is_of_author: bool) -> str:
+def _voucher(results: Sequence[CheckResult], domain: str, *, is_of_author: bool) -> str:
     """Returns the first check that passed for a domain which is aligned with this one."""
     for result in results:
         if result.outcome == "pass" and result.is_sound and result.method in _CHECKED_DOMAIN:

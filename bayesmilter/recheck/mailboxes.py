@@ -26,7 +26,7 @@ _TOUCHES = {"\\answered": "answered", "$forwarded": "forwarded", "\\seen": "read
 
 
 @dataclass(frozen=True, slots=True)
-class Mailbox:
+class UserMailbox:
     login: str
     junk: str | None  # None if there is no such folder yet
 
@@ -52,7 +52,7 @@ class Mailboxes:
         self._login_domain = ascii_domain(settings.feedback.domain)
         self._is_marked_junk: dict[str, bool] = {}  # This is the same for every user.
 
-    def open(self, user: str) -> Mailbox:
+    def open(self, user: str) -> UserMailbox:
         try:
             return self._open(user)
         except NoSuchUser:
@@ -61,7 +61,7 @@ class Mailboxes:
                 raise
             return self._open(login)
 
-    def make_junk_folder(self, mailbox: Mailbox) -> str:
+    def make_junk_folder(self, mailbox: UserMailbox) -> str:
         try:
             return self._create(mailbox, Role.JUNK)
         except DoveadmError:
@@ -70,7 +70,7 @@ class Mailboxes:
                     return self._create(mailbox, f"{INBOX}{separator}{Role.JUNK}")
             raise
 
-    def copies(self, mailbox: Mailbox, folder: str | None, since: float) -> list[Copy]:
+    def copies(self, mailbox: UserMailbox, folder: str | None, since: float) -> list[Copy]:
         """Returns at least those received since then, and marks none as read."""
         if folder is None:
             return []
@@ -81,29 +81,34 @@ class Mailboxes:
         return [self._copy(row) for row in rows if row["mailbox"] == folder]
 
     def move(
-        self, mailbox: Mailbox, copies: Sequence[Copy], source: str, target: str, only_unread: bool
+        self,
+        mailbox: UserMailbox,
+        copies: Sequence[Copy],
+        source: str,
+        target: str,
+        only_unread: bool,
     ) -> None:
         for batch in batches(copies, _UIDS_AT_ONCE):
             uids = ",".join(str(copy.uid) for copy in batch)
             query = ["mailbox", source, "uid", uids, *(["unseen"] if only_unread else [])]
             self._doveadm.run("move", target, *query, login=mailbox.login)
 
-    def put_in_inbox(self, mailbox: Mailbox, raw: bytes) -> None:
+    def put_in_inbox(self, mailbox: UserMailbox, raw: bytes) -> None:
         self._doveadm.run("save", "-m", INBOX, login=mailbox.login, stdin=raw)
 
-    def has_anywhere(self, mailbox: Mailbox, our_id: str, since: float) -> bool:
+    def has_anywhere(self, mailbox: UserMailbox, our_id: str, since: float) -> bool:
         start = str(max(int(since - _CLOCK_SLACK_SECONDS), 0))
         query = "since", start, "header", self._header.removeprefix("hdr."), f"id={our_id}"
         return bool(self._doveadm.rows("search", *query, login=mailbox.login))
 
-    def _open(self, login: str) -> Mailbox:
+    def _open(self, login: str) -> UserMailbox:
         """Junk is the folder that Dovecot marks as such, or else one with a usual name for it."""
         folders = [row["mailbox"] for row in self._doveadm.rows("mailbox list", login=login)]
         top_level = [folder for folder in folders if len(levels(folder)) == 1]
         named = [folder for folder in top_level if role_of(folder) == Role.JUNK]
         named.sort(key=lambda folder: levels(folder) != [Role.JUNK])
         marked = (x for x in (*named, *top_level) if self._has_junk_flag(login, x))
-        return Mailbox(login, next(marked, named[0] if named else None))
+        return UserMailbox(login, next(marked, named[0] if named else None))
 
     def _copy(self, row: dict[str, str]) -> Copy:
         header = row[self._header].partition("\n")[0]  # the topmost
@@ -117,7 +122,7 @@ class Mailboxes:
             touch=next(touches, "flagged" if flags else ""),
         )
 
-    def _create(self, mailbox: Mailbox, folder: str) -> str:
+    def _create(self, mailbox: UserMailbox, folder: str) -> str:
         self._doveadm.run("mailbox create", "-s", folder, login=mailbox.login)
         return str(folder)
 

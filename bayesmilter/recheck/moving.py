@@ -14,7 +14,7 @@ from dataclasses import replace
 from bayesmilter.doveadm import DoveadmError, NoSuchUser
 from bayesmilter.filter import Filter
 from bayesmilter.recheck.listing import Difference, has_reported
-from bayesmilter.recheck.mailboxes import INBOX, Copy, Mailbox, Mailboxes
+from bayesmilter.recheck.mailboxes import INBOX, Copy, Mailboxes, UserMailbox
 from bayesmilter.records.journal import Move, id_prefix, new_id, time_of_id
 from bayesmilter.records.tending import REPORTED, Errand, MoveOutcome, Order
 
@@ -61,7 +61,7 @@ class Mover:
                 done = [replace(order, outcome=outcome, detail=str(error)) for order in alike]
             yield from done
 
-    def _carry_out(self, orders: list[Order], mailbox: Mailbox) -> list[Order]:
+    def _carry_out(self, orders: list[Order], mailbox: UserMailbox) -> list[Order]:
         """The orders differ only in their ids."""
         first, ids = orders[0], [order.id for order in orders]
         is_undo = first.errand == Errand.UNDO
@@ -99,7 +99,7 @@ class Mover:
     def _move(
         self,
         order: Order,
-        mailbox: Mailbox,
+        mailbox: UserMailbox,
         movable: Copies,
         source: str,
         target: str,
@@ -146,7 +146,7 @@ class Mover:
                 earlier = replace(move, label=label, source=move.target, target=move.source)
                 self._journal.save_moves([earlier])
 
-    def _find(self, mailbox: Mailbox, folder: str | None, ids: Sequence[str]) -> Copies:
+    def _find(self, mailbox: UserMailbox, folder: str | None, ids: Sequence[str]) -> Copies:
         found: Copies = {}
         wanted = set(ids)
         for copy in self._mailboxes.copies(mailbox, folder, time_of_id(min(ids))) if ids else ():

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
-from bayesmilter.bayes.explanation import verdict_json
-from bayesmilter.bayes.verdict import Verdict
+from bayesmilter.bayes.verdict import Verdict, verdict_json
 from bayesmilter.mail.envelope import Envelope
 from bayesmilter.records.imprint import Imprint
 from bayesmilter.records.lessons import Lesson

@@ -82,7 +82,7 @@ class KnownSender:
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class SenderBlock:
     """A sender whom a user has junked often enough."""
 
     user: User

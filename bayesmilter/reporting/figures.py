@@ -8,7 +8,7 @@ from bayesmilter.bayes.verdict import Clue
 from bayesmilter.learning.changeover import Changeover
 from bayesmilter.learning.estimate import ErrorRate, Threshold
 from bayesmilter.learning.ordinary_mail import SelfLearning
-from bayesmilter.reporting.trial import Trial
+from bayesmilter.reporting.trial import TrialAnswer
 
 
 @dataclass(frozen=True, slots=True)
@@ -205,7 +205,7 @@ class Stats:
     learning: Learning
     weeks: list[Week]
     tend: list[TendState]
-    trial: Trial | None
+    trial: TrialAnswer | None
     outgoing: int
 
 

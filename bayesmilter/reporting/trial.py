@@ -28,7 +28,7 @@ class Disagreement:
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class TrialAnswer:
     """It is the whole site's, as far back as the journal goes."""
 
     compared: int
@@ -38,7 +38,7 @@ class Trial:
     answer: str
 
 
-def trial_of(database: Database, since: float) -> Trial:
+def trial_of(database: Database, since: float) -> TrialAnswer:
     verdicts = count_other_verdicts(database, since)
     if not verdicts["spam"] + verdicts["ham"]:
         nothing = Disagreements(0, 0, 0)
@@ -46,7 +46,7 @@ def trial_of(database: Database, since: float) -> Trial:
             "No message has had another filter's verdict in its headers yet. That filter must add"
             " them, and run before this one."
         )
-        return Trial(0, nothing, nothing, [], answer)
+        return TrialAnswer(0, nothing, nothing, [], answer)
     counts = count_disputed(database, since)
 
     def disagreements(we_tagged: bool) -> Disagreements:
@@ -64,7 +64,9 @@ def trial_of(database: Database, since: float) -> Trial:
         )
         for x in latest_disputed(database, since, _LATEST)
     ]
-    return Trial(verdicts.total(), ours, others, latest, _answer(verdicts.total(), ours, others))
+    return TrialAnswer(
+        verdicts.total(), ours, others, latest, _answer(verdicts.total(), ours, others)
+    )
 
 
 def _answer(compared: int, ours: Disagreements, others: Disagreements) -> str:

@@ -16,7 +16,7 @@ from bayesmilter.errors import BayesmilterError, ConfigError
 from bayesmilter.filter import Filter
 from bayesmilter.programs import output_or_none, run
 from bayesmilter.setup import SetupError
-from bayesmilter.setup.plan import Plan
+from bayesmilter.setup.plan import SetupPlan
 from bayesmilter.setup.postconf import FILES
 from bayesmilter.setup.record import Record, record_folder
 from bayesmilter.setup.removal import without_us
@@ -36,7 +36,7 @@ from bayesmilter.setup.wishes import Places
 Say = Callable[[str], None]
 
 
-def apply(plan: Plan, mail: Sequence[str], say: Say) -> None:
+def apply(plan: SetupPlan, mail: Sequence[str], say: Say) -> None:
     """`mail` is what to train on, as for `train --site`. Whatever stops it, all is put back."""
     places = plan.places
     daemon, tend = service_of(DAEMON, places), service_of(TEND, places)

@@ -29,7 +29,7 @@ _PACKAGES = {"sievec": "dovecot-sieve", "spamc": "spamc"}
 
 
 @dataclass
-class Plan:
+class SetupPlan:
     places: Places
     mode: Mode
     settings: Settings
@@ -45,7 +45,7 @@ class Plan:
     obstacles: list[str]  # to be mended before it can be applied
 
 
-def make_plan(places: Places, wishes: Wishes, earlier: Record | None) -> Plan:
+def make_plan(places: Places, wishes: Wishes, earlier: Record | None) -> SetupPlan:
     if places.settings_file.exists():
         load_settings(places.settings_file, environ={})  # names any fault, with its line
     originals = without_us(places, earlier)
@@ -77,7 +77,7 @@ class _Planner:
         self._present = SettingsEditor(read_text(places.settings_file))
         self._notes: list[str] = []
 
-    def plan(self) -> Plan:
+    def plan(self) -> SetupPlan:
         self._refuse_work_done_by_hand()
         site, mode = self._site, self._choose_mode()
         self._connect_postfix(mode)
@@ -91,7 +91,7 @@ class _Planner:
         dovecot = DovecotRecipe(site.dovecot, self._places, filing, notes_logins, settings)
         files = self._files(dovecot)
         test_user = self._wishes.test_user or site.test_user()
-        return Plan(
+        return SetupPlan(
             places=self._places,
             mode=mode,
             settings=settings,

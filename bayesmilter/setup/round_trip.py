@@ -17,7 +17,7 @@ from bayesmilter.judging.reading import GTUBE
 from bayesmilter.mail.folder_names import levels
 from bayesmilter.programs import output_or_none
 from bayesmilter.setup import SetupError
-from bayesmilter.setup.plan import Plan
+from bayesmilter.setup.plan import SetupPlan
 
 _ARRIVAL_SECONDS = 60
 _PAUSE_SECONDS = 0.5
@@ -36,7 +36,7 @@ class _Arrival:
     subject: str
 
 
-def prove(plan: Plan) -> Iterator[str]:
+def prove(plan: SetupPlan) -> Iterator[str]:
     """Yields a line for each thing shown."""
     good = _round_trip(plan, _GOOD_TEXT)
     if not good.label:  # an smtpd from before the reload may have taken it
@@ -67,7 +67,7 @@ def prove(plan: Plan) -> Iterator[str]:
     yield f"The GTUBE message reached {spam.folder}, tagged spam."
 
 
-def _round_trip(plan: Plan, text: str, past_postfix: bool = False) -> _Arrival:
+def _round_trip(plan: SetupPlan, text: str, past_postfix: bool = False) -> _Arrival:
     mark, start = uuid.uuid4().hex, time.time()
     _send(plan, _test_message(plan, mark, text), past_postfix)
     while not (arrival := _take_from_mailbox(plan, mark)):
@@ -81,7 +81,7 @@ def _round_trip(plan: Plan, text: str, past_postfix: bool = False) -> _Arrival:
     return arrival
 
 
-def _take_from_mailbox(plan: Plan, mark: str) -> _Arrival | None:
+def _take_from_mailbox(plan: SetupPlan, mark: str) -> _Arrival | None:
     doveadm, login = Doveadm(config=plan.places.dovecot_file), str(plan.test_user)
     # The date comes first, so that a large mailbox is not read through.
     query = ["savedsince", "1h", "header", "message-id", mark]
@@ -92,7 +92,7 @@ def _take_from_mailbox(plan: Plan, mark: str) -> _Arrival | None:
     return None
 
 
-def _find_in_queue(plan: Plan, mark: str, since: float) -> tuple[str, str]:
+def _find_in_queue(plan: SetupPlan, mark: str, since: float) -> tuple[str, str]:
     """Returns its present queue id, and why it was put off. Either may be empty."""
     config = ["-c", str(plan.places.postfix_folder)]
     for line in (output_or_none("postqueue", *config, "-j") or "").split("\n")[:-1]:
@@ -105,7 +105,7 @@ def _find_in_queue(plan: Plan, mark: str, since: float) -> tuple[str, str]:
     return "", ""
 
 
-def _test_message(plan: Plan, mark: str, text: str) -> bytes:
+def _test_message(plan: SetupPlan, mark: str, text: str) -> bytes:
     domain = str(plan.test_address).rpartition("@")[2]
     message = EmailMessage()
     message["From"] = f"bayesmilter setup <setup-{mark[:8]}@{domain}>"
@@ -118,7 +118,7 @@ def _test_message(plan: Plan, mark: str, text: str) -> bytes:
     return message.as_bytes().replace(b"\n", b"\r\n")
 
 
-def _send(plan: Plan, message: bytes, past_postfix: bool) -> None:
+def _send(plan: SetupPlan, message: bytes, past_postfix: bool) -> None:
     """The null sender keeps a failure from bouncing."""
     door = plan.settings.smtp.listen if past_postfix else plan.door
     assert door

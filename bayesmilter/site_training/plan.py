@@ -26,7 +26,7 @@ from bayesmilter.site_training.choice import Candidate, Choice
 from bayesmilter.site_training.folders import Folder, Listed
 from bayesmilter.site_training.labels import Left, label_of, place_of
 from bayesmilter.site_training.memory import Memory
-from bayesmilter.site_training.screening import Expected, Sample, contradicted, expected
+from bayesmilter.site_training.screening import Expected, ScreenedLesson, contradicted, expected
 from bayesmilter.site_training.ways import Facts, Way, way_of
 from bayesmilter.times import DAY
 
@@ -64,7 +64,7 @@ class _Copy:
 
     identity: str
     candidate: Candidate
-    sample: Sample
+    sample: ScreenedLesson
     in_header: str
     verdict: Verdict | None  # This is what the store says of it now.
 
@@ -192,7 +192,7 @@ class Planner:
         copies = []
         for candidate, raw in self.progress(self.mail(chosen), "Reading", len(chosen)):
             reading = Reading(raw, self._settings)
-            sample = Sample(candidate.label, reading.tokens.keys, candidate.is_cared_for)
+            sample = ScreenedLesson(candidate.label, reading.tokens.keys, candidate.is_cared_for)
             verdict = judge.judge(reading, ()).verdict if judge else None
             in_header = verdict_in_header(reading, self._settings)
             copies.append(_Copy(reading.identity, candidate, sample, in_header, verdict))

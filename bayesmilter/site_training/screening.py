@@ -19,7 +19,7 @@ _ROUNDS = 4  # misfiled messages vouch for each other, so each round uncovers mo
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
+class ScreenedLesson:
     label: Label
     keys: Keys
     is_certain: bool  # answered or flagged, however much it looks like spam
@@ -34,7 +34,7 @@ class Expected:
 
 
 def contradicted(
-    samples: Sequence[Sample],
+    samples: Sequence[ScreenedLesson],
     scores: Sequence[float],
     settings: Settings,
     progress: Callable[[range], Iterable[int]] = iter,
@@ -69,7 +69,7 @@ def contradicted(
 
 
 def expected(
-    samples: Sequence[Sample], aside: set[int], settings: Settings
+    samples: Sequence[ScreenedLesson], aside: set[int], settings: Settings
 ) -> dict[Label, Expected]:
     """Trains on those that are not set aside. The answer is empty if they are too few."""
     # They are named by their keys, so that the result does not depend on their order.
@@ -95,7 +95,9 @@ def expected(
     return rates
 
 
-def _is_contradicted(sample: Sample, weight: int, table: CountTable, settings: Settings) -> bool:
+def _is_contradicted(
+    sample: ScreenedLesson, weight: int, table: CountTable, settings: Settings
+) -> bool:
     if sample.is_certain:
         return False
     log_odds = without_itself(sample.keys, sample.label, weight, table, settings)

@@ -8,7 +8,7 @@ from bayesmilter.mail.encodings import decode_header
 from bayesmilter.mail.excerpts import shares
 from bayesmilter.mail.message import Message
 from bayesmilter.mail.mime import Entity
-from bayesmilter.mail.shown import Kind, Shown, links_in_files, shown_parts, text_of
+from bayesmilter.mail.shown import PartKind, Shown, links_in_files, shown_parts, text_of
 from bayesmilter.tokenizer.hosts import with_scheme
 from bayesmilter.tokenizer.invitations import invitation_text
 from bayesmilter.tokenizer.page.budget import MOST_TAGS, Budget
@@ -52,17 +52,17 @@ def views_of(message: Message, limits: Limits) -> list[View]:
 def _contents(message: Message, shown: Shown, limits: Limits) -> "list[str | Page]":
     """Returns the text or the page of each part that is shown. They share the limits."""
     parts = shown.body + shown.attached
-    sizes = [0 if kind is Kind.MESSAGE else len(entity.body_view) for entity, kind in parts]
+    sizes = [0 if kind is PartKind.MESSAGE else len(entity.body_view) for entity, kind in parts]
     contents: list[str | Page] = []
     sources: dict[int, str] = {}
     for (entity, kind), most_bytes in zip(parts, shares(sizes, limits.scan_bytes), strict=True):
-        if kind is Kind.MESSAGE:
+        if kind is PartKind.MESSAGE:
             text = decode_header(entity.field(b"subject"), message.charset)
         else:
             text = text_of(entity, kind, most_bytes)
-        if kind is Kind.HTML:
+        if kind is PartKind.HTML:
             sources[len(contents)] = text
-        contents.append(invitation_text(text) if kind is Kind.CALENDAR else text)
+        contents.append(invitation_text(text) if kind is PartKind.CALENDAR else text)
     if sources:
         from bayesmilter.tokenizer.page.render import render  # its parser is slow to import
 
@@ -76,7 +76,7 @@ def _view(shown: Shown, contents: "list[str | Page]", program: str) -> View:
     view = View()
     for place, (entity, kind) in enumerate(shown.body + shown.attached):
         content, is_attached = contents[place], place >= len(shown.body)
-        if kind is not Kind.MESSAGE:
+        if kind is not PartKind.MESSAGE:
             view.parts.append(entity)
         if not isinstance(content, str):
             page = content.elsewhere.get(program, content)

@@ -8,8 +8,7 @@ from typing import Any
 from bayesmilter.addresses import spellings
 from bayesmilter.admin import answers, parameters
 from bayesmilter.admin.call import Call, looking_up, time_of
-from bayesmilter.bayes.explanation import clues_json, verdict_json
-from bayesmilter.bayes.verdict import Verdict
+from bayesmilter.bayes.verdict import Verdict, clues_json, verdict_json
 from bayesmilter.records.imprint import UNPROVEN, Imprint
 from bayesmilter.records.journal import Delivery
 from bayesmilter.reporting.figures import Stats

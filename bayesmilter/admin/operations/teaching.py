@@ -4,7 +4,7 @@ from typing import Any
 
 from bayesmilter.admin import answers, parameters
 from bayesmilter.admin.call import Call, NotFound, looking_up, time_of
-from bayesmilter.bayes.explanation import verdict_json
+from bayesmilter.bayes.verdict import verdict_json
 from bayesmilter.judging.clues import TokenFigures
 from bayesmilter.records.lessons import Correction, Route
 from bayesmilter.text import printable

@@ -26,23 +26,23 @@ _IS_NEW = ~sa.exists().where(lessons.c.identity == journal.c.identity)
 _BY_TOKENS = journal.c.decided_by.in_(["", "tokens"]) & (journal.c.reason == "")
 
 
-class Judged(NamedTuple):
+class JudgedEntry(NamedTuple):
     id: str
     identity: str
     log_odds: float
 
 
-def judged_by_tokens(database: Database, most: int) -> list[Judged]:
+def judged_by_tokens(database: Database, most: int) -> list[JudgedEntry]:
     """Returns the newest of the messages that no lesson is about."""
     query = sa.select(*journal.c["id", "identity", "log_odds"]).where(_BY_TOKENS, _IS_NEW)
     with database.read() as connection:
         rows = connection.execute(query.order_by(journal.c.id.desc()).limit(most))
-        return [Judged(*row) for row in rows]
+        return [JudgedEntry(*row) for row in rows]
 
 
 def undisputed(
     database: Database, ids: tuple[str, str], reported_since: float, version: int, most: int
-) -> list[Judged]:
+) -> list[JudgedEntry]:
     """Samples the mail in this range of ids that a user who reports got, and said nothing of.
 
     The log odds are that user's. An identity is a hash, so its order gives a fair sample.
@@ -64,7 +64,7 @@ def undisputed(
     )
     with database.read() as connection:
         rows = connection.execute(query.order_by(journal.c.identity).limit(most))
-        return list({row.identity: Judged(*row) for row in rows}.values())
+        return list({row.identity: JudgedEntry(*row) for row in rows}.values())
 
 
 def answered_between(

@@ -26,7 +26,7 @@ _WEIGHTS = sa.select(*weights.c["token_version", "id", "weight", "is_fingerprint
 
 
 @dataclass(frozen=True, slots=True)
-class Training:
+class PastTraining:
     first_lesson: int
     last_lesson: int
     mail: str  # a digest of the messages that it was given
@@ -74,15 +74,15 @@ def note_training(database: Database, before: State, mail: str) -> None:
         execute(sa.delete(trainings).where(trainings.c.first_lesson.not_in(kept.limit(_KEPT))))
 
 
-def recent_trainings(database: Database) -> list[Training]:
+def recent_trainings(database: Database) -> list[PastTraining]:
     """Returns the newest first."""
     query = sa.select(*trainings.c["first_lesson", "last_lesson", "mail"])
     with database.read() as connection:
         rows = connection.execute(query.order_by(trainings.c.first_lesson.desc()))
-        return [Training(*row) for row in rows]
+        return [PastTraining(*row) for row in rows]
 
 
-def standing_trainings(database: Database) -> list[Training]:
+def standing_trainings(database: Database) -> list[PastTraining]:
     """Returns those of which some lesson still counts, newest first."""
     recent = recent_trainings(database)
     with database.read() as connection:
@@ -93,7 +93,7 @@ def standing_trainings(database: Database) -> list[Training]:
         ]
 
 
-def lessons_of(database: Database, training: Training) -> tuple[set[str], list[int]]:
+def lessons_of(database: Database, training: PastTraining) -> tuple[set[str], list[int]]:
     """Returns the messages that only this training taught, and the ids of its other lessons."""
     with database.read() as connection:
         taught = select_lessons(connection, training.taught())
@@ -107,7 +107,7 @@ def lessons_of(database: Database, training: Training) -> tuple[set[str], list[i
     return alone, [lesson.id for lesson in taught if lesson.identity not in alone]
 
 
-def restore_weights(database: Database, gone: Training, most_later: int) -> bool:
+def restore_weights(database: Database, gone: PastTraining, most_later: int) -> bool:
     """Go back to the weights from before it, unless many lessons have come since."""
     with database.read() as connection:
         is_gone = trainings.c.first_lesson == gone.first_lesson

@@ -56,7 +56,7 @@ class Declaration(NamedTuple):
     is_important: bool
 
 
-class Rule(NamedTuple):
+class StyleRule(NamedTuple):
     selectors: str  # or @name, for the last frame of that animation
     declarations: str
     is_in_layer: bool  # and so weaker than any rule that is not
@@ -79,11 +79,11 @@ def declarations(block: str) -> Iterator[Declaration]:
             yield Declaration(name.strip(" \t\n\r\f"), value, bool(mark))
 
 
-def rules(sheet: str, media: str = "") -> list[Rule]:
+def rules(sheet: str, media: str = "") -> list[StyleRule]:
     """Returns them in order. `media` holds the queries of the whole sheet."""
-    found: list[Rule] = []
-    outer: list[Rule | None] = []  # for each open brace; None where nothing within it applies
-    scope: Rule | None = _under(Rule("", "", is_in_layer=False, media=()), media)
+    found: list[StyleRule] = []
+    outer: list[StyleRule | None] = []  # for each open brace; None where nothing within it applies
+    scope: StyleRule | None = _under(StyleRule("", "", is_in_layer=False, media=()), media)
     for text, brace in _UP_TO_BRACE.findall(_without_comments(sheet)):
         prelude = ""
         if brace == "{" and scope and scope.selectors:
@@ -141,7 +141,7 @@ def _unescaped(escape: re.Match[str]) -> str:
     return escape[2] or chr(min(int(escape[1], 16), 0xD7FF)).lower()
 
 
-def _inner_scope(scope: Rule, prelude: str) -> Rule | None:
+def _inner_scope(scope: StyleRule, prelude: str) -> StyleRule | None:
     if len(scope.selectors) > _LONGEST_OUTER_SELECTORS:  # each rule within would repeat them
         return None
     if scope.selectors.startswith("@"):
@@ -162,7 +162,7 @@ def _inner_scope(scope: Rule, prelude: str) -> Rule | None:
     return scope if name == "supports" and not condition.startswith("not") else None
 
 
-def _under(scope: Rule, queries: str) -> Rule | None:
+def _under(scope: StyleRule, queries: str) -> StyleRule | None:
     if (queries := queries.strip().lower()[:_LONGEST_QUERIES]) in ("", "all", "screen"):
         return scope
     is_too_deep = len(scope.media) == _MOST_NESTED_QUERIES

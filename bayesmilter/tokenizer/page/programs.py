@@ -25,7 +25,7 @@ _OFFICE_DATA = re.compile(r"(?is)<xml>.*?(?:</xml>|\Z)")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Program:
+class MailProgram:
     window: Window | None = _PANE  # None: it skips every media query
     keeps_sheets: bool = True
     # Others take only plain selectors, and know neither `hidden` nor tags such as <details>.
@@ -37,14 +37,14 @@ class Program:
         return self.window is not None and "dark" in self.window.features
 
 
-DESKTOP = Program()
-OUTLOOK = Program(None, is_browser=False, ignored_properties=_NOT_IN_OUTLOOK)
+DESKTOP = MailProgram()
+OUTLOOK = MailProgram(None, is_browser=False, ignored_properties=_NOT_IN_OUTLOOK)
 OTHER_PROGRAMS = {
-    "phone": Program(Window(320, 440, _FINGER | {"light"})),
-    "dark phone": Program(Window(320, 440, _FINGER | {"dark"})),
-    "dark, wide window": Program(Window(WINDOW_WIDTH, 1920, _MOUSE | {"dark"})),
-    "webmail": Program(is_browser=False, ignored_properties=_NOT_IN_WEBMAIL),
-    "old webmail": Program(
+    "phone": MailProgram(Window(320, 440, _FINGER | {"light"})),
+    "dark phone": MailProgram(Window(320, 440, _FINGER | {"dark"})),
+    "dark, wide window": MailProgram(Window(WINDOW_WIDTH, 1920, _MOUSE | {"dark"})),
+    "webmail": MailProgram(is_browser=False, ignored_properties=_NOT_IN_WEBMAIL),
+    "old webmail": MailProgram(
         keeps_sheets=False, is_browser=False, ignored_properties=_NOT_IN_WEBMAIL
     ),
     "outlook": OUTLOOK,
@@ -52,7 +52,7 @@ OTHER_PROGRAMS = {
 
 
 @functools.lru_cache(maxsize=4096)
-def as_understood(block: Block, program: Program) -> Block:
+def as_understood(block: Block, program: MailProgram) -> Block:
     kept = [x for x in block.declarations if x.name not in program.ignored_properties]
     if program is OUTLOOK and hides_in_outlook(block):
         kept.append(Declaration("display", "none", is_important=True))

@@ -18,7 +18,7 @@ from bayesmilter.tokenizer.page.programs import (
     DESKTOP,
     OTHER_PROGRAMS,
     OUTLOOK,
-    Program,
+    MailProgram,
     for_outlook,
 )
 from bayesmilter.tokenizer.page.sheets import Cascade, Sheets
@@ -167,7 +167,7 @@ def _parsed(source: str, work: Budget) -> Sheets:
 class _Reader:
     """Reads a page as one program shows it. Raises TooComplex."""
 
-    def __init__(self, sheets: Sheets, program: Program, work: Budget) -> None:
+    def __init__(self, sheets: Sheets, program: MailProgram, work: Budget) -> None:
         work.spend(budget.WORK_OF_AN_ELEMENT * sheets.elements)
         self.page, self.sheets = Page(), sheets
         self.alt_characters = 0  # which show where pictures are blocked

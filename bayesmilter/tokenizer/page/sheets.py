@@ -15,7 +15,7 @@ from bayesmilter.tokenizer.page.look import hides
 from bayesmilter.tokenizer.page.programs import (
     DESKTOP,
     OTHER_PROGRAMS,
-    Program,
+    MailProgram,
     as_understood,
     hides_in_outlook,
 )
@@ -53,13 +53,13 @@ class Cascade(NamedTuple):
 class _Rule:
     selector: str
     block: Block
-    programs: frozenset[Program]  # that apply it
+    programs: frozenset[MailProgram]  # that apply it
     side: str  # before or after, if it styles generated text
     text: str  # that it generates
 
 
 @functools.lru_cache(maxsize=1024)
-def _programs_that_apply(media: tuple[str, ...], is_plain: bool) -> frozenset[Program]:
+def _programs_that_apply(media: tuple[str, ...], is_plain: bool) -> frozenset[MailProgram]:
     return frozenset(
         program
         for program in (DESKTOP, *OTHER_PROGRAMS.values())
@@ -94,7 +94,7 @@ class Sheets:
             element.append(Text("\u202c"))
 
     @contextmanager
-    def applied(self, program: Program) -> Iterator[Cascade]:
+    def applied(self, program: MailProgram) -> Iterator[Cascade]:
         """Meanwhile the text that rules generate is in the document."""
         blocks: dict[Element, list[Block]] = defaultdict(list)
         variables = self._last_frames.copy()
@@ -128,7 +128,7 @@ class Sheets:
     def has_rules(self) -> bool:
         return bool(self._rules)
 
-    def changed_rules(self, program: Program) -> tuple[_Rule, ...]:
+    def changed_rules(self, program: MailProgram) -> tuple[_Rule, ...]:
         """Returns those that apply either in this program or on a desktop, but not in both."""
         return tuple(x for x in self._rules if (program in x.programs) != (DESKTOP in x.programs))
 
@@ -204,7 +204,7 @@ class Sheets:
         found.sort(key=lambda pair: pair[0])
         return [rule for _, rule in found]
 
-    def _rule(self, selector: str, rule: css.Rule) -> _Rule | None:
+    def _rule(self, selector: str, rule: css.StyleRule) -> _Rule | None:
         """Returns None if it bears on no text."""
         read = len(rule.declarations) + sum(map(len, rule.media))
         self._spend(budget.WORK_OF_A_RULE + budget.WORK_OF_A_CHARACTER_READ * read)

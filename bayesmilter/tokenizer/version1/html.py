@@ -29,14 +29,14 @@ _BREAKS_WORDS = frozenset(
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class PlainPage:
     text: str
     attributes: str  # of all the tags, where the links are
     tags: set[str]
     hides_text: bool
 
 
-def read_html(source: str) -> Page:
+def read_html(source: str) -> PlainPage:
     pieces = _TAG.split(_NOT_PROSE.sub("", source))
     texts, closings, attributes = pieces[0::4], pieces[1::4], pieces[3::4]
     names = " ".join(pieces[2::4]).lower().split(" ") if closings else []
@@ -49,7 +49,7 @@ def read_html(source: str) -> Page:
     visible[0::2] = texts
     visible[1::2] = [" " if name in _BREAKS_WORDS else "" for name in names]
     markup = _unescape(markup) if "&#" in markup else markup
-    return Page(_unescape("".join(visible)), markup, set(names), hides_text)
+    return PlainPage(_unescape("".join(visible)), markup, set(names), hides_text)
 
 
 def _blank_hidden(
