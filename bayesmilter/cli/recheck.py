@@ -11,7 +11,7 @@ from bayesmilter.cli.options import json_option, with_filter
 from bayesmilter.cli.output import print_json, print_table, warn, with_progress
 from bayesmilter.errors import InputError
 from bayesmilter.filter import Filter
-from bayesmilter.recheck.listing import Choice, Difference, Direction, find_differences
+from bayesmilter.recheck.listing import Difference, Direction, Selection, find_differences
 from bayesmilter.recheck.mailboxes import Mailboxes
 from bayesmilter.recheck.moving import Mover
 from bayesmilter.records.tending import Errand, MoveOutcome, Order
@@ -75,7 +75,7 @@ def recheck(
         _show_undone(list(_mover(spam_filter, doveadm).undo(start)), as_json)
         return
     mover = _mover(spam_filter, doveadm) if move else None
-    listing = find_differences(spam_filter, Choice(start, like))
+    listing = find_differences(spam_filter, Selection(start, like))
     found, errand = listing.going(to), Errand.CLEAN_OPENED if opened else Errand.CLEAN
     results = list(with_progress(mover.move(found, errand), "Moving", len(found))) if mover else []
     _show(found, {(x.id, x.user): x for x in results}, as_json)

@@ -27,7 +27,7 @@ _SAMPLED_AT = np.array([n * 2**64 // 128 - 2**63 for n in range(128)], np.int64)
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class Selection:
     since: float | None = None  # None is the last day or, for a campaign, all that has tokens.
     like: str | None = None  # the id of a message whose campaign is wanted
     text: str | None = None
@@ -87,7 +87,7 @@ class Listing:
         return [x for x in self.differences if to in (None, x.to)]
 
 
-def find_differences(spam_filter: Filter, choice: Choice) -> Listing:
+def find_differences(spam_filter: Filter, choice: Selection) -> Listing:
     """Raises StoreError, and InputError if the filter gives no verdicts yet."""
     if reason := spam_filter.why_unready():
         raise InputError(f"the filter gives no verdicts while it is {reason}; see `stats`")

@@ -11,7 +11,7 @@ from bayesmilter.errors import InputError
 from bayesmilter.filter import Filter
 from bayesmilter.mail.envelope import Envelope
 from bayesmilter.mail.splice import splice
-from bayesmilter.recheck.listing import find_differences
+from bayesmilter.recheck.listing import Selection, find_differences
 from tests.people.test_verdicts import ALICE, DIRK, LOGGED_IN, Site
 from tests.support.command import json_lines, refusal, run
 from tests.support.daemon import train
@@ -92,9 +92,9 @@ def test_recheck_uses_the_journals_proof_and_junks_nothing_for_want_of_one(site,
     proven = site.deliver(signed(BANK), ALICE)
     site.deliver(signed(BANK, "ham"), ALICE)
     site.configure(policy={"spam_threshold": 1e-300, "ham_threshold": 1e-300})
-    assert find_differences(site.filter, 0).differences == []
+    assert find_differences(site.filter, Selection()).differences == []
     site.filter.rules.remove(rule.id)
-    assert proven.id in [x.id for x in find_differences(site.filter, 0).differences]
+    assert proven.id in [x.id for x in find_differences(site.filter, Selection()).differences]
 
 
 def test_only_proven_junkings_block(site, signed, block):

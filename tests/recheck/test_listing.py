@@ -6,7 +6,7 @@ from bayesmilter.config.settings import Settings
 from bayesmilter.errors import InputError
 from bayesmilter.filter import Filter
 from bayesmilter.recheck.campaigns import watch_for_campaigns
-from bayesmilter.recheck.listing import Choice, find_differences
+from bayesmilter.recheck.listing import Selection, find_differences
 from bayesmilter.records.journal import Move
 from bayesmilter.store.db.database import Database
 from bayesmilter.store.journal import entries
@@ -32,7 +32,7 @@ def test_one_report_finds_the_other_copies_and_nothing_else(database_url, monkey
             ("cat+shop@example.org", CAT, "<phish.2@portal.example>", "spam"),
         ]
         assert listing.differences[0].now.log_odds == site.filter.classify(phish(2), BOB).log_odds
-        assert find_differences(site.filter, Choice(time.time() + 1)).checked == 0
+        assert find_differences(site.filter, Selection(time.time() + 1)).checked == 0
 
 
 def test_good_mail_in_junk_is_listed_once_the_wrong_report_is_undone(site):
@@ -137,8 +137,8 @@ def test_a_campaign_is_found_however_old_and_without_other_mail(site):
     site.scan(message("ham", 900), ANN)
     site.add_rule("block", "@example.com", ANN)
     site.filter.learn_scanned(ids[0], "spam")
-    assert find_differences(site.filter, Choice()).differences == []
-    found = find_differences(site.filter, Choice(like=ids[0])).differences
+    assert find_differences(site.filter, Selection()).differences == []
+    found = find_differences(site.filter, Selection(like=ids[0])).differences
     assert [x.user for x in reversed(found)] == users
     assert site.differences(like=ids[0], text="user7@example.org") == [(users[7], "spam")]
 
@@ -196,7 +196,7 @@ def test_the_defaults_keep_a_day_of_a_hundred_thousand_messages():
 
 def test_an_untrained_filter_does_not_call_all_junk_good(sqlite_url):
     with Database(sqlite_url) as database, pytest.raises(InputError, match="untrained"):
-        find_differences(Filter(Settings(), database), Choice())
+        find_differences(Filter(Settings(), database), Selection())
 
 
 def test_the_console_is_no_user(site):

@@ -6,7 +6,7 @@ from collections import Counter
 from itertools import cycle
 
 from bayesmilter.errors import StoreError
-from bayesmilter.recheck.listing import Choice, find_differences
+from bayesmilter.recheck.listing import Selection, find_differences
 from tests.soak.traffic import USERS
 from tests.support.mail import message
 
@@ -47,7 +47,7 @@ class Administration:
 
     def recheck(self):
         since = time.time() - _RECHECKED_SECONDS
-        find_differences(self._filter, Choice(since))
+        find_differences(self._filter, Selection(since))
 
     def clean_up_or_undo(self):
         self._tending.ask_for_the_next_move()

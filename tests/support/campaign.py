@@ -6,7 +6,7 @@ from bayesmilter.config.settings import Settings
 from bayesmilter.filter import Filter
 from bayesmilter.mail.envelope import Envelope
 from bayesmilter.mail.splice import splice
-from bayesmilter.recheck.listing import Choice, find_differences
+from bayesmilter.recheck.listing import Selection, find_differences
 from bayesmilter.store.db.database import Database
 from tests.support.daemon import train
 
@@ -55,7 +55,7 @@ class Site:
         return self.filter.rules.add(action, sender, user=user)
 
     def listing(self, **choice):
-        return find_differences(self.filter, Choice(since=0, **choice))
+        return find_differences(self.filter, Selection(since=0, **choice))
 
     def differences(self, **choice):
         return sorted((x.user, x.label) for x in self.listing(**choice).differences)

@@ -9,7 +9,7 @@ from bayesmilter.admin.answers import Answer
 from bayesmilter.admin.call import Call, looking_up, time_of
 from bayesmilter.admin.parameters import PageSize, Parameters, Text
 from bayesmilter.errors import InputError
-from bayesmilter.recheck.listing import Choice, Direction, Listing, find_differences
+from bayesmilter.recheck.listing import Direction, Listing, Selection, find_differences
 from bayesmilter.records.journal import id_prefix, time_of_id
 from bayesmilter.records.tending import Errand, MoveOutcome, Run
 from bayesmilter.times import iso_time
@@ -190,7 +190,7 @@ def undo_cleanup(call: Call, query: CleanupQuery) -> Cleanup:
 
 def _listing(call: Call, query: CopyChoice, before: str | None) -> Listing:
     return find_differences(
-        call.filter, Choice(time_of(query.since), query.like, query.text, before)
+        call.filter, Selection(time_of(query.since), query.like, query.text, before)
     )
 
 
