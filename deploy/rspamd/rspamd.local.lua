@@ -49,7 +49,8 @@ do
 
   local parent = rspamd_config:register_symbol({
     name = 'BAYESMILTER_CHECK',
-    type = 'callback',
+    -- As an ordinary callback, an answer that takes over 0.3 seconds can crash rspamd 3.4.
+    type = 'prefilter',
     callback = ask,
   })
   for name, weight in pairs(WEIGHTS) do

@@ -38,8 +38,8 @@ def test_two_users_who_disagree(hop):
         MailSite(hop, main=[f"smtpd_milters={dkim.milter}"]) as site,
     ):
         site.fill_mailboxes()
-        site.settings_file.parent.mkdir(parents=True)
-        site.settings_file.write_text("tokenizer:\n  authserv_ids: mx.example.org\n")
+        with site.settings_file.open("a") as settings:
+            settings.write("tokenizer:\n  authserv_ids: mx.example.org\n")
         site.setup("--apply")
         for day in range(DAYS):
             for label, sender in (("ham", "gazette"), ("spam", "offers")):

@@ -1,7 +1,10 @@
 """A real rspamd, Postfix and Dovecot, configured from the files in deploy/rspamd/."""
 
+import os
 import shutil
+import signal
 import subprocess
+import threading
 
 import pytest
 import yaml
@@ -56,6 +59,9 @@ def test_rspamd_takes_our_verdict_and_one_move_teaches_both(hop, serve, sqlite_u
         ((folder, raw),) = site.receive(DATE + message("ham", 101, subject="site-rule"), BOB)
         assert (folder, verdict_of(raw).label) == ("Junk", "ham")
         large = DATE + message("spam", 101) + b"casino bonus\r\n" * 200_000
+        worker = daemon.children()[0]
+        os.kill(worker, signal.SIGSTOP)  # Rspamd must survive a slow answer about a large message.
+        threading.Timer(1.5, os.kill, (worker, signal.SIGCONT)).start()
         assert verdict_of(site.receive(large, BOB)[0][1]).label == "spam"
 
         ((folder, raw),) = site.receive(FORGED_LOGIN + DATE + message("spam", 104), BOB)
