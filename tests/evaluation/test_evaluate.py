@@ -4,6 +4,8 @@ from tests.support.browser import chromium
 from tests.support.command import json_lines, refusal, run
 from tests.support.mail import message, newsletter, write_folder
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "<script>alert(1)</script>"
 
 

@@ -7,6 +7,8 @@ from tests.support.needs import free_port
 from tests.support.smtp_client import SmtpClient, connect
 from tests.support.spamd_client import ask_spamd
 
+pytestmark = pytest.mark.slow
+
 HAM = message("ham", 100)
 
 

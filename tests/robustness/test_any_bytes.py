@@ -4,6 +4,8 @@ from hypothesis import strategies as st
 
 from tests.robustness.targets import TARGETS
 
+pytestmark = pytest.mark.slow
+
 _TROUBLE = [b"\r", b"\n", b"\r\n", b".", b"\0", b"\xff", b" ", b'"', b"=?", b"<", b"-", b"9" * 30]
 
 

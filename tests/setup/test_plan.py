@@ -23,6 +23,8 @@ from tests.support.dovecot import Dovecot, Dovecot24
 from tests.support.needs import free_port
 from tests.support.site import ALICE, MailSite
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def new_site(hop):
